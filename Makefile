@@ -1,0 +1,73 @@
+# make            ./dusknet, with the CUDA back end when nvcc is on the PATH (CUDA=0 leaves it out)
+# make test       all tests; those that need a GPU or the real files say that they were skipped
+# make lint       clang-format and clang-tidy, on FILES or on everything
+
+BUILD ?= build
+NVCC ?= nvcc
+CUDA ?= $(if $(shell command -v $(NVCC)),1,0)
+CXXFLAGS ?= -O2
+LAUNCHER ?= $(shell command -v ccache)
+MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
+
+.PHONY: all test lint format clean
+.SECONDARY:
+all: dusknet
+
+WARNINGS = -Wall -Wextra -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+INCLUDES = -Isrc -I. -Itests
+COMPILE = -std=c++20 -fopenmp -fno-math-errno $(WARNINGS) $(INCLUDES)
+LIBRARIES = -fopenmp -ldl
+include src/libraries.mk
+
+find = $(sort $(shell find $(1) -name '$(2)'))
+SOURCES := $(call find,src,*.cpp)
+TEST_SOURCES := $(call find,tests,*.cpp)
+
+ifeq ($(CUDA),1)
+include cuda/cuda.mk
+else
+SOURCES += cuda/absent.cpp
+endif
+
+objects = $(patsubst %,$(BUILD)/%.o,$(1))
+OBJECTS := $(call objects,$(SOURCES))
+TEST_OBJECTS := $(call objects,$(TEST_SOURCES)) $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+
+dusknet: $(OBJECTS)
+	@echo "link $@"
+	@$(CXX) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+
+$(BUILD)/dusknet-tests: $(TEST_OBJECTS)
+	@echo "link $@"
+	@$(CXX) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+
+$(BUILD)/tests/%: CXXFLAGS += -O0 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
+$(BUILD)/tests/support/%: CXXFLAGS += -O1
+
+$(BUILD)/%.cpp.o: %.cpp
+	@mkdir -p $(@D)
+	@echo "c++  $<"
+	@$(LAUNCHER) $(CXX) $(COMPILE) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+test: dusknet $(BUILD)/dusknet-tests
+	$(BUILD)/dusknet-tests $(TESTS)
+
+CLANG_TIDY ?= clang-tidy-19
+FILES ?= $(shell find src cuda tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+
+format:
+	@clang-format -i $(FILES)
+
+lint: $(patsubst %,$(BUILD)/%.tidy,$(filter %.cpp %.cu,$(FILES)))
+	@clang-format --dry-run -Werror $(FILES)
+
+# The object stands in for the headers that its source includes.
+$(BUILD)/%.cpp.tidy: $(BUILD)/%.cpp.o .clang-tidy
+	@echo "tidy $*.cpp"
+	@$(CLANG_TIDY) --quiet $*.cpp -- $(COMPILE) 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+clean:
+	rm -rf $(BUILD) dusknet
+
+-include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -1,0 +1,22 @@
+// The only CUDA header that the rest of the program includes. It needs none of the toolkit's.
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "plan/backend.h"
+
+namespace dusknet::cuda {
+
+struct Options {
+    int device = 0;
+    std::optional<Type> precision;  // for both inference and training; by default fp16 and bf16 where the card has them
+    bool mma_sync_only = false;     // leave out the Hopper main loop
+};
+
+// Why no GPU can be used, or nothing if one can.
+std::optional<std::string> unavailable();
+
+std::unique_ptr<Backend> open(const Options& options);
+
+}  // namespace dusknet::cuda

@@ -1,0 +1,1 @@
+SOURCES += cuda/absent.cpp

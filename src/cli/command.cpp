@@ -1,0 +1,132 @@
+#include "cli/command.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace dusknet::cli {
+namespace {
+
+std::vector<Command>& commands() {
+    static std::vector<Command> all;
+    return all;
+}
+
+std::optional<std::string_view> flag_name(std::string_view word) {
+    if (word.size() < 2 || word[0] != '-' || parse_number(word)) return {};
+    word.remove_prefix(word[1] == '-' ? 2 : 1);
+    return word.substr(0, word.find('='));
+}
+
+const Flag* find_flag(const Command& command, std::string_view name) {
+    const auto flag = std::ranges::find(command.flags, name, &Flag::name);
+    return flag == command.flags.end() ? nullptr : &*flag;
+}
+
+struct Parsed {
+    Arguments arguments;
+    std::string problem;  // held back until the line is known to be this command's
+};
+
+Parsed parse(const Command& command, std::span<const std::string> line) {
+    Parsed parsed;
+    for (size_t i = 0; i < line.size(); ++i) {
+        const auto name = flag_name(line[i]);
+        if (!name) {
+            parsed.arguments.positional.push_back(line[i]);
+            continue;
+        }
+        const Flag* flag = find_flag(command, *name);
+        const size_t equals = line[i].find('=');
+        std::string value = "1";
+        if (flag == nullptr) {
+            std::vector<std::string> known;
+            for (const Flag& other : command.flags) known.push_back(fmt::format("-{}", other.name));
+            const std::string hint = suggestion(fmt::format("-{}", *name), known);
+            if (parsed.problem.empty())
+                parsed.problem = fmt::format("has no flag {}{}", line[i], hint.empty() ? "; -help lists them" : hint);
+        } else if (equals != std::string::npos) {
+            value = line[i].substr(equals + 1);
+        } else if (!flag->value.empty()) {
+            const bool has_value =
+                i + 1 < line.size() && !(flag_name(line[i + 1]) && line[i + 1].find(',') == std::string::npos);
+            if (has_value)
+                value = line[++i];
+            else
+                parsed.problem = fmt::format("needs a value after -{0}: -{0} {1}", *name, flag->value);
+        }
+        parsed.arguments.flags.replace({std::string(*name), value, fmt::format("-{}", *name)});
+    }
+    return parsed;
+}
+
+void print_help(const Command& command) {
+    fmt::print("usage: dusknet {} {}\n\n{}\n\n", command.words, command.arguments, command.summary);
+    for (const Flag& flag : command.flags)
+        fmt::print("  {:26} {}\n", fmt::format("-{} {}", flag.name, flag.value), flag.help);
+}
+
+void print_commands(FILE* stream) {
+    std::ranges::sort(commands(), {}, &Command::words);
+    fmt::print(stream, "usage: dusknet COMMAND ...\n\n");
+    for (const Command& command : commands())
+        fmt::print(stream, "  {} {}\n      {}\n", command.words, command.arguments, command.summary);
+    fmt::print(stream, "\nAdd -help to a command for its flags.\n");
+}
+
+void check_argument_count(const Command& command, size_t count) {
+    const auto names = split(command.arguments, " ");
+    const size_t required = std::ranges::count_if(names, [](auto name) { return name[0] != '['; });
+    const bool open_ended = command.arguments.find("...") != std::string_view::npos;
+    if (count < required || (count > names.size() && !open_ended))
+        fail("too {} arguments; usage: dusknet {} {}", count < required ? "few" : "many", command.words,
+             command.arguments);
+}
+
+[[noreturn]] void reject_unknown_command(std::span<const std::string> line) {
+    std::vector<std::string> known;
+    bool is_group = false;
+    for (const Command& command : commands()) {
+        known.emplace_back(command.words);
+        is_group |= command.words.starts_with(line[0] + " ");
+    }
+    const std::string two_words = line.size() > 1 ? line[0] + " " + line[1] : line[0];
+    std::string hint = suggestion(two_words, known);
+    if (hint.empty()) hint = suggestion(line[0], known);
+    fail("there is no command \"{}\"{}", is_group ? two_words : line[0], hint.empty() ? "; -help lists them" : hint);
+}
+
+}  // namespace
+
+Registration::Registration(Command (*describe)()) { commands().push_back(describe()); }
+
+std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
+    flags.insert(flags.end(), more.begin(), more.end());
+    return flags;
+}
+
+int dispatch(std::span<const std::string> line) {
+    const bool wants_help = std::ranges::any_of(
+        line, [](const std::string& word) { return flag_name(word) == "help" || flag_name(word) == "h"; });
+    for (const Command& command : commands()) {
+        auto [arguments, problem] = parse(command, line);
+        const auto words = split(command.words, " ");
+        auto& positional = arguments.positional;
+        if (positional.size() < words.size() || !std::equal(words.begin(), words.end(), positional.begin())) continue;
+        if (wants_help) {
+            print_help(command);
+            return 0;
+        }
+        if (!problem.empty()) fail("{} {}", command.words, problem);
+        positional.erase(positional.begin(), positional.begin() + std::ssize(words));
+        check_argument_count(command, positional.size());
+        return command.run(arguments);
+    }
+    if (!line.empty() && !wants_help && line[0] != "help") reject_unknown_command(line);
+    print_commands(line.empty() ? stderr : stdout);
+    return line.empty() ? 1 : 0;
+}
+
+}  // namespace dusknet::cli

@@ -1,0 +1,20 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "cli/command.h"
+#include "core/error.h"
+
+int main(int argc, char** argv) {
+    try {
+        const std::vector<std::string> line(argv + 1, argv + argc);
+        const int status = dusknet::cli::dispatch(line);
+        if (std::fflush(stdout) != 0) dusknet::fail("cannot write to standard output");
+        return status;
+    } catch (const std::bad_alloc&) {
+        std::fputs("error: out of memory; use a smaller batch or input size, or more subdivisions\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+    }
+    return 1;
+}

@@ -1,0 +1,1 @@
+LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp
