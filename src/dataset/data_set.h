@@ -1,0 +1,26 @@
+#pragma once
+#include <functional>
+#include <vector>
+
+#include "core/file.h"
+#include "math/box.h"
+#include "plan/frame.h"
+
+namespace dusknet {
+
+struct SampleFiles {
+    Path first, second;  // `second` is empty when the network reads one file
+};
+
+struct Sample {
+    SampleFiles files;
+    std::vector<Label> labels;
+};
+
+// One list of a .data file, with its labels.
+struct DataSet {
+    std::vector<Sample> samples;
+    std::function<Frame(const SampleFiles&)> read;  // safe to call from several threads
+};
+
+}  // namespace dusknet
