@@ -1,0 +1,20 @@
+#pragma once
+
+namespace dusknet {
+
+// How training varies its images. docs/augmentation.md describes the keys. These defaults change nothing.
+struct Augmentation {
+    float hue = 0;                       // turns, either way
+    float saturation = 1, exposure = 1;  // the largest factor, either way
+    bool flip = false;
+    float angle = 0;   // degrees, either way
+    float jitter = 0;  // how far each edge may move, as a share of the image
+    float zoom = 1;    // Darknet's `resize`: the largest factor, either way
+    bool mosaic = false;
+    bool letter_box = false;
+    float depth_noise = 0;  // metres of standard deviation at 1 m; it grows with the square of the distance
+    float depth_holes = 0;  // the share of images that get added holes
+    float drop_stream = 0;  // the share of images in which one source is blank
+};
+
+}  // namespace dusknet

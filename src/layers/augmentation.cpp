@@ -1,0 +1,33 @@
+#include "layers/augmentation.h"
+
+#include <algorithm>
+
+namespace dusknet {
+namespace {
+
+// A factor is drawn either way, so 0.5 means what 2 does. Some cfgs write 0 for "off".
+float largest_factor(Section& section, std::string_view key) {
+    const float factor = section.number(key, {.fallback = 1, .min = 0});
+    return factor == 0 ? 1 : std::max(factor, 1 / factor);
+}
+
+float share(Section& section, std::string_view key) { return section.number(key, {.fallback = 0, .min = 0, .max = 1}); }
+
+}  // namespace
+
+Augmentation read_augmentation(Section& net, Section& last_head) {
+    return {.hue = share(net, "hue"),
+            .saturation = largest_factor(net, "saturation"),
+            .exposure = largest_factor(net, "exposure"),
+            .flip = net.flag("flip", true),
+            .angle = net.number("angle", {.fallback = 0, .min = 0, .max = 360}),
+            .jitter = last_head.number("jitter", {.fallback = 0.2F, .min = 0, .max = 1}),
+            .zoom = largest_factor(last_head, "resize"),
+            .mosaic = net.flag("mosaic"),
+            .letter_box = net.flag("letter_box"),
+            .depth_noise = share(net, "depth_noise"),
+            .depth_holes = share(net, "depth_holes"),
+            .drop_stream = share(net, "drop_stream")};
+}
+
+}  // namespace dusknet
