@@ -1,0 +1,65 @@
+#include "cuda/backend.h"
+
+#include "core/error.h"
+#include "cuda/runtime/device.h"
+
+namespace dusknet::cuda {
+namespace {
+
+class GpuBackend final : public Backend {
+public:
+    explicit GpuBackend(const Options& options) : device_(options.device) {
+        const Card& card = device_.card();
+        if (!card.has_tensor_cores() && options.precision.value_or(Type::f32) != Type::f32)
+            fail("{} is older than Ampere, so it runs in fp32 only; leave out -precision", card.name);
+        traits_.name = fmt::format("GPU {} ({})", options.device, card.name);
+        traits_.inference_type = options.precision.value_or(card.has_tensor_cores() ? Type::f16 : Type::f32);
+        traits_.training_type = options.precision.value_or(card.has_tensor_cores() ? Type::bf16 : Type::f32);
+        traits_.channel_alignment = 8;
+        traits_.preferred_batch = 8;
+    }
+
+    const Traits& traits() const override { return traits_; }
+    Ceilings ceilings(Type /*type*/) override { fail("the GPU back end has no steps yet"); }
+
+    Memory allocate(size_t bytes) override { return device_.allocate(bytes); }
+    size_t peak_bytes() const override { return device_.peak_bytes(); }
+    void clear(void* device, size_t bytes) override { device_.clear(device, bytes); }
+    void upload(void* device, const void* host, size_t bytes) override { device_.upload(device, host, bytes); }
+    void download(void* host, const void* device, size_t bytes) override { device_.download(host, device, bytes); }
+
+    std::unique_ptr<Program> compile(std::vector<Step> /*steps*/) override {
+        fail("the GPU back end has no steps yet");
+    }
+
+    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> /*inputs*/) override {
+        fail("the GPU back end has no encoder yet");
+    }
+
+    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
+        fail("the GPU back end has no box finder yet");
+    }
+
+    double milliseconds(const std::function<void()>& work) override { return device_.milliseconds(work); }
+
+private:
+    Device device_;
+    Traits traits_;
+};
+
+}  // namespace
+
+std::optional<std::string> unavailable() {
+    int driver = 0, count = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver";
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess) return cudaGetErrorString(status);
+    return {};
+}
+
+std::unique_ptr<Backend> open(const Options& options) {
+    if (const auto reason = unavailable()) fail("no GPU can be used: {}", *reason);
+    return std::make_unique<GpuBackend>(options);
+}
+
+}  // namespace dusknet::cuda
