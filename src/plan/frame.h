@@ -3,6 +3,7 @@
 
 #include "core/image.h"
 #include "math/camera.h"
+#include "math/lens.h"
 
 namespace dusknet {
 
@@ -11,6 +12,7 @@ struct Rig {
     std::optional<Camera> camera;    // of the colour image, or of the depth map when there is no colour
     std::optional<Vector3> gravity;  // unit length, pointing down
     std::optional<float> camera_height;
+    Distortion distortion;  // of `camera`
 };
 
 // One sample as its files hold it. What the network does not use is empty. The maps cover the same view, and may
