@@ -1,0 +1,27 @@
+#include "cli/data_flags.h"
+
+namespace dusknet::cli {
+
+std::vector<Flag> frame_flags() {
+    return {{"second", "KIND", "what the second file is: depth, disparity, right or image"},
+            {"depth_scale", "N", "a depth file's units per metre: 1000 for millimetres, 5000 for TUM"},
+            {"depth_format", "sunrgbd", "for SUN RGB-D's rotated bits"},
+            {"camera", "FX,FY,CX,CY", "the colour camera, in pixels"},
+            {"baseline", "METRES", "the distance between two stereo cameras"},
+            {"calibration", "FILE", "a calibration file, instead of -camera and -baseline"},
+            {"gravity", "X,Y,Z", "which way is down, for a fixed camera (right, down, forward)"},
+            {"camera_height", "METRES", "a fixed camera's height above the floor"}};
+}
+
+std::vector<Flag> data_flags() {
+    return std::vector<Flag>{{"classes", "N", "the number of classes"},
+                             {"names", "FILE", "the classes' names, one a line"},
+                             {"train", "LIST", "the samples to train on: a list file or a folder of images"},
+                             {"valid", "LIST", "the samples to measure on"},
+                             {"difficult", "LIST", "images whose labels are the boxes that mAP leaves out"},
+                             {"backup", "DIR", "where training saves its weights"},
+                             {"missing_labels", "negative", "an image without a label file has no objects"}} +
+           frame_flags();
+}
+
+}  // namespace dusknet::cli

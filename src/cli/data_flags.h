@@ -1,0 +1,14 @@
+// Every .data key is also a flag.
+#pragma once
+#include "cli/command.h"
+#include "dataset/data_file.h"
+
+namespace dusknet::cli {
+
+// The keys about the camera, for read_frame_settings(arguments.flags).
+std::vector<Flag> frame_flags();
+
+// All keys, frame_flags() among them, for read_data_file(path, arguments.flags).
+std::vector<Flag> data_flags();
+
+}  // namespace dusknet::cli

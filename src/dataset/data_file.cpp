@@ -1,0 +1,126 @@
+#include "dataset/data_file.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace dusknet {
+namespace {
+
+std::optional<float> positive_number(Section& keys, std::string_view key) {
+    if (!keys.has(key)) return {};
+    const float value = keys.number(key, {});
+    if (value <= 0) keys.reject(key, fmt::format("{} must be above 0", key));
+    return value;
+}
+
+// Numbers between commas or blanks, with or without the brackets of a list pasted from Python.
+std::vector<float> tuple(Section& keys, std::string_view key, std::string_view form) {
+    const std::string text = keys.required_text(key);
+    const auto words = split(text, ", \t[]()");
+    std::vector<float> values;
+    for (const std::string_view word : words)
+        if (const auto value = parse_number(word)) values.push_back(static_cast<float>(*value));
+    if (values.size() != words.size() || values.size() != split(form, ",").size())
+        keys.reject(key, fmt::format("{} needs the numbers {}, not \"{}\"", key, form, text));
+    return values;
+}
+
+Rig read_rig(Section& keys) {
+    Rig rig;
+    if (keys.has("camera")) {
+        const auto values = tuple(keys, "camera", "fx,fy,cx,cy");
+        if (values[0] <= 0 || values[1] <= 0) keys.reject("camera", "camera's focal lengths must be above 0");
+        rig.camera = Camera{values[0], values[1], values[2], values[3]};
+    }
+    if (keys.has("gravity")) {
+        const auto values = tuple(keys, "gravity", "x,y,z");
+        const float length = std::hypot(values[0], values[1], values[2]);
+        if (!std::isnormal(length)) keys.reject("gravity", "gravity needs a direction; a level camera's is 0,1,0");
+        rig.gravity = Vector3{values[0] / length, values[1] / length, values[2] / length};
+    }
+    rig.camera_height = positive_number(keys, "camera_height");
+    if (rig.camera_height > 100)
+        keys.reject("camera_height", fmt::format("camera_height is in metres, so {:g} is too high", *rig.camera_height));
+    return rig;
+}
+
+}  // namespace
+
+Path locate(const Path& typed, const Path& folder) {
+    std::error_code absent;
+    if (std::filesystem::exists(typed, absent)) return typed;
+    std::string spelling = typed.string();
+    std::ranges::replace(spelling, '\\', '/');  // written on Windows
+    if (const char* home = std::getenv("HOME"); home != nullptr && spelling.starts_with("~/"))
+        spelling.replace(0, 1, home);
+    for (const Path& path : {folder / typed, Path(spelling), folder / spelling})
+        if (std::filesystem::exists(path, absent)) return path;
+    return typed;
+}
+
+FrameSettings read_frame_settings(Section& keys) {
+    FrameSettings settings;
+    if (keys.has("second")) {
+        settings.second = keys.choice("second", Second::depth,
+                                      {{"depth", Second::depth},
+                                       {"disparity", Second::disparity},
+                                       {"right", Second::right},
+                                       {"image", Second::image}});
+    }
+    settings.depth_units.scale = positive_number(keys, "depth_scale");
+    settings.depth_units.format =
+        keys.choice("depth_format", DepthFormat::plain, {{"plain", DepthFormat::plain}, {"sunrgbd", DepthFormat::sunrgbd}});
+    settings.rig = read_rig(keys);
+    settings.baseline = positive_number(keys, "baseline");
+    settings.calibration = keys.text("calibration");
+    return settings;
+}
+
+DataFile read_data_file(const Path& path, Section flags) {
+    Section keys = read_keys(path);
+    for (const char* key : {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second",
+                            "depth_scale", "depth_format", "camera", "gravity", "camera_height", "baseline",
+                            "calibration"}) {
+        if (const auto value = flags.text(key)) keys.replace({key, *value, fmt::format("-{}", key)});
+    }
+    const auto named_file = [&](std::string_view key) -> std::optional<Path> {
+        const auto typed = keys.text(key);
+        if (!typed) return {};
+        return locate(*typed, flags.has(key) ? Path() : path.parent_path());
+    };
+
+    DataFile data{.path = path,
+                  .names = named_file("names"),
+                  .train = named_file("train"),
+                  .valid = named_file("valid"),
+                  .difficult = named_file("difficult"),
+                  .backup = named_file("backup").value_or("backup"),
+                  .missing_labels_are_negatives =
+                      keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
+                  .frames = read_frame_settings(keys)};
+    if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
+    data.frames.calibration = named_file("calibration");
+    // Darknet's keys for its other commands.
+    keys.ignore({"results", "eval", "map", "test", "saveweights", "savelast", "labels", "top", "leaves"});
+    keys.reject_unread_keys();
+    return data;
+}
+
+std::vector<std::string> read_class_names(const DataFile& data, int classes) {
+    std::vector<std::string> names;
+    if (!data.names) {
+        for (int i = 0; i < classes; ++i) names.push_back(std::to_string(i));
+        return names;
+    }
+    for (Line& line : read_lines(*data.names)) names.push_back(std::move(line.text));
+    if (std::ssize(names) != classes)
+        fail("{}: has {} names, but the cfg has classes={}; give one name a line for each class", data.names->string(),
+             names.size(), classes);
+    return names;
+}
+
+}  // namespace dusknet

@@ -1,0 +1,47 @@
+// A .data file: Darknet's keys, and ours about the camera. docs/data.md describes them.
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cfg/section.h"
+#include "io/depth_file.h"
+#include "plan/frame.h"
+
+namespace dusknet {
+
+// What a sample's second file is.
+enum class Second : uint8_t { depth, disparity, right, image };
+
+// How a sample's files become a Frame.
+struct FrameSettings {
+    std::optional<Second> second;  // absent: whatever the network reads
+    DepthUnits depth_units;
+    Rig rig;
+    std::optional<float> baseline;  // metres
+    std::optional<Path> calibration;
+};
+
+struct DataFile {
+    Path path;
+    std::optional<int> classes;
+    std::optional<Path> names, train, valid;
+    std::optional<Path> difficult;  // line by line with `valid`: images whose labels `map` neither needs nor punishes
+    Path backup;
+    bool missing_labels_are_negatives = false;
+    FrameSettings frames;
+};
+
+// Keys among `flags` replace the file's.
+DataFile read_data_file(const Path& path, Section flags = {"", ""});
+
+// For commands that take the keys as flags alone.
+FrameSettings read_frame_settings(Section& keys);
+
+// One name for each of the cfg's classes; without names=, the classes' numbers.
+std::vector<std::string> read_class_names(const DataFile& data, int classes);
+
+// Looks from the working directory, as Darknet does, and then from `folder`. If it is in neither, gives it as typed.
+Path locate(const Path& typed, const Path& folder);
+
+}  // namespace dusknet

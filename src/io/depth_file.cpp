@@ -1,0 +1,148 @@
+#include "io/depth_file.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/image_file.h"
+#include "io/raster.h"
+
+namespace dusknet {
+namespace {
+
+constexpr float disparity_scale = 256;
+
+// JPEG can leave a level or two between the channels of a grey picture.
+bool is_grey(const Raster& raster) {
+    if (raster.channels() < 3) return true;
+    const float tolerance = raster.is_eight_bit() ? 2 : 0;
+    return std::visit(
+        [&](const auto& image) {
+            for (size_t i = 0; i < image.pixels.size(); i += image.channels) {
+                const float red = image.pixels[i], green = image.pixels[i + 1], blue = image.pixels[i + 2];
+                if (std::abs(red - green) > tolerance || std::abs(blue - green) > tolerance) return false;
+            }
+            return true;
+        },
+        raster.samples);
+}
+
+int channel_with_map(const Raster& raster, const Path& path, std::string_view quantity) {
+    if (has_map_in_alpha(raster)) return raster.channels() - 1;
+    if (!is_grey(raster))
+        fail("{0}: is a colour picture, not {1}. Colourised {1} has lost its values; save the raw 16-bit or float map",
+             path.string(), quantity);
+    return 0;
+}
+
+Image<float> scaled_channel(const Raster& raster, int channel, float scale) {
+    return std::visit(
+        [&](const auto& stored) {
+            Image<float> map(stored.width, stored.height, 1);
+            for (size_t i = 0; i < map.pixels.size(); ++i) {
+                const float value = stored.pixels[i * stored.channels + channel] / scale;
+                const bool usable = value >= std::numeric_limits<float>::min() && std::isfinite(value);
+                map.pixels[i] = usable ? value : no_reading;
+            }
+            return map;
+        },
+        raster.samples);
+}
+
+Raster unrotate_sunrgbd(Raster raster, const Path& path) {
+    auto* image = std::get_if<Image<uint16_t>>(&raster.samples);
+    if (image == nullptr) fail("{}: is not 16-bit, so it cannot have depth_format=sunrgbd", path.string());
+    for (uint16_t& value : image->pixels) value = std::rotr(value, 3);
+    return raster;
+}
+
+float units_a_metre(const Raster& raster, const DepthUnits& units, const Path& path) {
+    if (units.scale) return *units.scale;
+    if (units.format == DepthFormat::sunrgbd) return 1000;
+    if (!raster.whole_numbers) return 1;
+    fail("{}: holds whole numbers, and does not say how many make a metre. Put depth_scale= in the .data file or pass "
+         "-depth_scale: {}",
+         path.string(),
+         raster.is_eight_bit() ? "for 8 bits, 255 divided by the metres that white stands for (1000 and 5000 are for 16 bits)"
+                               : "1000 for millimetres (RealSense, Kinect, ZED) or 5000 for TUM RGB-D");
+}
+
+void check_plausible(const DepthMap& depth, float scale, const Path& path) {
+    constexpr float nearest = 0.05F, farthest = 1000;
+    size_t count = 0, too_near = 0, too_far = 0;
+    for (const float metres : depth.pixels) {
+        count += metres != no_reading;
+        too_near += metres != no_reading && metres < nearest;
+        too_far += metres > farthest;
+    }
+    if (2 * std::max(too_near, too_far) <= count) return;
+    std::vector<float> readings = depth.pixels;
+    std::erase(readings, no_reading);
+    std::nth_element(readings.begin(), readings.begin() + std::ssize(readings) / 2, readings.end());
+    fail("{}: depth_scale={:g} puts the median reading at {:.4g} m. The scale is file units per metre: 1 for metres, "
+         "1000 for millimetres, 5000 for TUM RGB-D",
+         path.string(), scale, readings[readings.size() / 2]);
+}
+
+void write_scaled(const Path& path, const Image<float>& map, float scale, std::string_view unit) {
+    if (lower_case(path.extension().string()) != ".png")
+        fail("{}: the map is saved as a 16-bit PNG, so its name must end in .png", path.string());
+    Image<uint16_t> image(map.width, map.height, 1);
+    for (size_t i = 0; i < map.pixels.size(); ++i) {
+        if (map.pixels[i] == no_reading) continue;
+        const float value = std::nearbyint(map.pixels[i] * scale);
+        if (!(value <= UINT16_MAX))
+            fail("{}: {:g} {} does not fit in 16 bits at a scale of {:g}", path.string(), map.pixels[i], unit, scale);
+        image.pixels[i] = static_cast<uint16_t>(std::max(value, 1.F));
+    }
+    write_png(path, image);
+}
+
+}  // namespace
+
+bool has_map_in_alpha(const Raster& raster) {
+    if (raster.channels() % 2 != 0) return false;
+    return std::visit(
+        [&](const auto& image) {
+            for (size_t i = image.channels - 1; i < image.pixels.size(); i += image.channels)
+                if (image.pixels[i] != 0 && image.pixels[i] != raster.full_range) return true;
+            return false;
+        },
+        raster.samples);
+}
+
+DepthMap read_depth(const Path& path, const DepthUnits& units) { return to_depth(read_raster(path), units, path); }
+
+DepthMap to_depth(const Raster& raster, const DepthUnits& units, const Path& path) {
+    const int channel = channel_with_map(raster, path, "depth");
+    const float scale = units_a_metre(raster, units, path);
+    if (raster.is_eight_bit() && scale >= 1000)
+        fail("{}: has 8 bits, so at depth_scale={:g} it ends at {:.3g} m. Give the 16-bit original, or this file's own "
+             "scale: 255 divided by the metres that white stands for",
+             path.string(), scale, 255 / scale);
+    DepthMap depth = units.format == DepthFormat::sunrgbd ? scaled_channel(unrotate_sunrgbd(raster, path), channel, scale)
+                                                          : scaled_channel(raster, channel, scale);
+    check_plausible(depth, scale, path);
+    return depth;
+}
+
+Image<float> read_disparity(const Path& path) { return to_disparity(read_raster(path), path); }
+
+Image<float> to_disparity(const Raster& raster, const Path& path) {
+    const int channel = channel_with_map(raster, path, "disparity");
+    if (raster.whole_numbers && !std::holds_alternative<Image<uint16_t>>(raster.samples))
+        fail("{}: the scale of this disparity is unknown; save it as 16 bits (pixels x 256, as in KITTI) or as floats",
+             path.string());
+    return scaled_channel(raster, channel, raster.whole_numbers ? disparity_scale : 1);
+}
+
+void write_depth(const Path& path, const DepthMap& metres, float scale) { write_scaled(path, metres, scale, "m"); }
+
+void write_disparity(const Path& path, const Image<float>& pixels) {
+    write_scaled(path, pixels, disparity_scale, "pixels");
+}
+
+}  // namespace dusknet
