@@ -40,8 +40,12 @@ void Section::add(Entry entry) {
     if (find(entry.key) == nullptr) entries_.push_back(std::move(entry));
 }
 
+bool Section::remove(std::string_view key) {
+    return std::erase_if(entries_, [&](const Entry& entry) { return entry.key == key; }) > 0;
+}
+
 void Section::replace(Entry entry) {
-    std::erase_if(entries_, [&](const Entry& old) { return old.key == entry.key; });
+    remove(entry.key);
     entries_.push_back(std::move(entry));
 }
 
@@ -132,7 +136,7 @@ std::string Section::message(std::string_view key, std::string_view text) const 
                        text);
 }
 
-void Section::reject(std::string_view key, std::string_view text) const { throw Error(message(key, text)); }
+void Section::reject(std::string_view key, std::string_view text) const { throw KeyError(message(key, text), key); }
 
 std::vector<Section> parse_sections(std::string_view text, const std::string& origin) {
     std::vector<Section> sections;

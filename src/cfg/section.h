@@ -8,9 +8,15 @@
 #include <utility>
 #include <vector>
 
+#include "core/error.h"
 #include "core/file.h"
 
 namespace dusknet {
+
+struct KeyError : Error {
+    KeyError(const std::string& text, std::string_view key) : Error(text), key(key) {}
+    std::string key;
+};
 
 template <class T>
 struct Bounds {
@@ -33,6 +39,7 @@ public:
     const std::string& place() const { return place_; }  // of the section's heading, or the file's name
     void add(Entry entry);                               // the first of a repeated key wins, as in Darknet
     void replace(Entry entry);
+    bool remove(std::string_view key);  // whether it was there
 
     bool has(std::string_view key);
     std::optional<std::string> text(std::string_view key);
