@@ -1,0 +1,83 @@
+#include "cpu/backend.h"
+
+#include <cstring>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "cpu/ceilings.h"
+#include "cpu/multiply.h"
+#include "cpu/operation.h"
+
+namespace dusknet::cpu {
+namespace {
+
+class CpuProgram final : public Program {
+public:
+    CpuProgram(const std::vector<Step>& steps, Heap& heap) : team_(thread_count()) {
+        for (const Step& step : steps) {
+            operations_.push_back(std::visit([&](const auto& work) { return prepare(work, team_); }, step.work));
+            updates_.push_back(std::holds_alternative<step::Update>(step.work));
+        }
+        team_.allocate(heap);
+    }
+
+    void pack_parameters() override {
+        for (const Operation& operation : operations_)
+            if (operation.pack) operation.pack();
+    }
+
+    void run(StepRange range) override {
+        for (int i = range.first; i < range.end; ++i) {
+            operations_[i].run();
+            if (updates_[i]) pack_parameters();
+        }
+    }
+
+    std::string describe(int step) const override { return operations_[step].description; }
+    bool overflowed() override { return false; }
+
+private:
+    Team team_;
+    std::vector<Operation> operations_;
+    std::vector<bool> updates_;
+};
+
+class CpuBackend final : public Backend {
+public:
+    CpuBackend() {
+        const int threads = thread_count();
+        traits_.name = fmt::format("CPU ({}, {} thread{})", vector_unit().name, threads, threads == 1 ? "" : "s");
+        traits_.fusions = Fusions::all().without({Fusion::upsample, Fusion::means});
+    }
+
+    const Traits& traits() const override { return traits_; }
+    Ceilings ceilings(Type /*type*/) override { return measure_ceilings(); }
+
+    Memory allocate(size_t bytes) override { return heap_.allocate(bytes); }
+    size_t peak_bytes() const override { return heap_.peak_bytes(); }
+    void clear(void* device, size_t bytes) override { std::memset(device, 0, bytes); }
+    void upload(void* device, const void* host, size_t bytes) override { std::memcpy(device, host, bytes); }
+    void download(void* host, const void* device, size_t bytes) override { std::memcpy(host, device, bytes); }
+
+    std::unique_ptr<Program> compile(std::vector<Step> steps) override {
+        return std::make_unique<CpuProgram>(steps, heap_);
+    }
+    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> /*inputs*/) override {
+        fail("the CPU back end has no encoder");
+    }
+    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
+        fail("the CPU back end has no box finder");
+    }
+
+    double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }
+
+private:
+    Traits traits_;
+    Heap heap_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace dusknet::cpu

@@ -1,0 +1,18 @@
+#pragma once
+#include <cstddef>
+
+#include "plan/backend.h"
+
+namespace dusknet::cpu {
+
+// Aligned memory, with a record of the most ever held.
+class Heap {
+public:
+    Memory allocate(size_t bytes);
+    size_t peak_bytes() const { return peak_; }
+
+private:
+    size_t held_ = 0, peak_ = 0;
+};
+
+}  // namespace dusknet::cpu

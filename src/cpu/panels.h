@@ -1,0 +1,46 @@
+#pragma once
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/host_device.h"
+#include "cpu/multiply.h"
+
+namespace dusknet::cpu {
+
+// The output channels that one Product makes.
+struct Panel {
+    int first, columns;
+    int width;         // the columns, rounded up to whole vectors
+    int widths_before;  // of all earlier panels
+    int first_input;
+};
+
+// A convolution's output channels, cut into panels. Only a depthwise panel spans several groups.
+struct Panels {
+    bool depthwise;
+    int inputs;  // the channels that one output reads
+    int total_width = 0;
+    std::vector<Panel> list;
+
+    Panels(int in_channels, int out_channels, int groups)
+        : depthwise(groups > 1 && groups == in_channels && groups == out_channels), inputs(in_channels / groups) {
+        const VectorUnit unit = vector_unit();
+        const int outputs = depthwise ? out_channels : out_channels / groups;
+        const int vectors = divide_up(outputs, unit.lanes);
+        const int count = depthwise ? vectors : divide_up(outputs, unit.panel);
+        for (int group = 0; group < out_channels / outputs; ++group)
+            for (int i = 0, first = 0; i < count; ++i) {
+                const int width = (vectors / count + (i < vectors % count ? 1 : 0)) * unit.lanes;
+                list.push_back({group * outputs + first, std::min(width, outputs - first), width, total_width,
+                                depthwise ? first : group * inputs});
+                first += width;
+                total_width += width;
+            }
+    }
+
+    int count() const { return static_cast<int>(list.size()); }
+    int channel_multiple() const { return depthwise ? list[0].width : 1; }
+};
+
+}  // namespace dusknet::cpu
