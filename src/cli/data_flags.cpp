@@ -24,4 +24,6 @@ std::vector<Flag> data_flags() {
            frame_flags();
 }
 
+std::vector<Flag> picture_flag() { return {{"picture", "FILE", "also save the map in colour, as .png or .jpg"}}; }
+
 }  // namespace dusknet::cli

@@ -11,4 +11,7 @@ std::vector<Flag> frame_flags();
 // All keys, frame_flags() among them, for read_data_file(path, arguments.flags).
 std::vector<Flag> data_flags();
 
+// Where a `depth` command saves its map in colour, with io/depth_picture.h.
+std::vector<Flag> picture_flag();
+
 }  // namespace dusknet::cli

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/lettering.h"
 
 namespace dusknet {
 namespace {
@@ -44,11 +45,17 @@ Rig read_rig(Section& keys) {
     }
     rig.camera_height = positive_number(keys, "camera_height");
     if (rig.camera_height > 100)
-        keys.reject("camera_height", fmt::format("camera_height is in metres, so {:g} is too high", *rig.camera_height));
+        keys.reject("camera_height",
+                    fmt::format("camera_height is in metres, so {:g} is too high", *rig.camera_height));
     return rig;
 }
 
 }  // namespace
+
+std::string_view name_of(Second second) {
+    constexpr std::string_view names[] = {"depth", "disparity", "right", "image"};
+    return names[static_cast<int>(second)];
+}
 
 Path locate(const Path& typed, const Path& folder) {
     std::error_code absent;
@@ -72,8 +79,8 @@ FrameSettings read_frame_settings(Section& keys) {
                                        {"image", Second::image}});
     }
     settings.depth_units.scale = positive_number(keys, "depth_scale");
-    settings.depth_units.format =
-        keys.choice("depth_format", DepthFormat::plain, {{"plain", DepthFormat::plain}, {"sunrgbd", DepthFormat::sunrgbd}});
+    settings.depth_units.format = keys.choice("depth_format", DepthFormat::plain,
+                                              {{"plain", DepthFormat::plain}, {"sunrgbd", DepthFormat::sunrgbd}});
     settings.rig = read_rig(keys);
     settings.baseline = positive_number(keys, "baseline");
     settings.calibration = keys.text("calibration");
@@ -82,9 +89,9 @@ FrameSettings read_frame_settings(Section& keys) {
 
 DataFile read_data_file(const Path& path, Section flags) {
     Section keys = read_keys(path);
-    for (const char* key : {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second",
-                            "depth_scale", "depth_format", "camera", "gravity", "camera_height", "baseline",
-                            "calibration"}) {
+    for (const char* key :
+         {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second", "depth_scale",
+          "depth_format", "camera", "gravity", "camera_height", "baseline", "calibration"}) {
         if (const auto value = flags.text(key)) keys.replace({key, *value, fmt::format("-{}", key)});
     }
     const auto named_file = [&](std::string_view key) -> std::optional<Path> {
@@ -93,15 +100,15 @@ DataFile read_data_file(const Path& path, Section flags) {
         return locate(*typed, flags.has(key) ? Path() : path.parent_path());
     };
 
-    DataFile data{.path = path,
-                  .names = named_file("names"),
-                  .train = named_file("train"),
-                  .valid = named_file("valid"),
-                  .difficult = named_file("difficult"),
-                  .backup = named_file("backup").value_or("backup"),
-                  .missing_labels_are_negatives =
-                      keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
-                  .frames = read_frame_settings(keys)};
+    DataFile data{
+        .path = path,
+        .names = named_file("names"),
+        .train = named_file("train"),
+        .valid = named_file("valid"),
+        .difficult = named_file("difficult"),
+        .backup = named_file("backup").value_or("backup"),
+        .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
+        .frames = read_frame_settings(keys)};
     if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
     data.frames.calibration = named_file("calibration");
     // Darknet's keys for its other commands.
@@ -113,10 +120,18 @@ DataFile read_data_file(const Path& path, Section flags) {
 std::vector<std::string> read_class_names(const DataFile& data, int classes) {
     std::vector<std::string> names;
     if (!data.names) {
+        if (data.classes.value_or(classes) != classes)
+            fail("{}: says classes={}, but the cfg has classes={}", data.path.string(), *data.classes, classes);
         for (int i = 0; i < classes; ++i) names.push_back(std::to_string(i));
         return names;
     }
-    for (Line& line : read_lines(*data.names)) names.push_back(std::move(line.text));
+    std::vector<Line> lines = read_lines(*data.names);
+    if (std::ssize(lines) != classes) std::erase_if(lines, [](const Line& line) { return line.text.starts_with('#'); });
+    for (Line& line : lines) {
+        if (!decode_utf8(line.text))
+            fail("{}:{}: is not UTF-8; save the file in that encoding", data.names->string(), line.number);
+        names.push_back(std::move(line.text));
+    }
     if (std::ssize(names) != classes)
         fail("{}: has {} names, but the cfg has classes={}; give one name a line for each class", data.names->string(),
              names.size(), classes);

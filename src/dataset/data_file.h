@@ -12,6 +12,7 @@ namespace dusknet {
 
 // What a sample's second file is.
 enum class Second : uint8_t { depth, disparity, right, image };
+std::string_view name_of(Second second);
 
 // How a sample's files become a Frame.
 struct FrameSettings {

@@ -15,21 +15,6 @@ namespace {
 
 constexpr float disparity_scale = 256;
 
-// JPEG can leave a level or two between the channels of a grey picture.
-bool is_grey(const Raster& raster) {
-    if (raster.channels() < 3) return true;
-    const float tolerance = raster.is_eight_bit() ? 2 : 0;
-    return std::visit(
-        [&](const auto& image) {
-            for (size_t i = 0; i < image.pixels.size(); i += image.channels) {
-                const float red = image.pixels[i], green = image.pixels[i + 1], blue = image.pixels[i + 2];
-                if (std::abs(red - green) > tolerance || std::abs(blue - green) > tolerance) return false;
-            }
-            return true;
-        },
-        raster.samples);
-}
-
 int channel_with_map(const Raster& raster, const Path& path, std::string_view quantity) {
     if (has_map_in_alpha(raster)) return raster.channels() - 1;
     if (!is_grey(raster))
@@ -63,11 +48,13 @@ float units_a_metre(const Raster& raster, const DepthUnits& units, const Path& p
     if (units.scale) return *units.scale;
     if (units.format == DepthFormat::sunrgbd) return 1000;
     if (!raster.whole_numbers) return 1;
-    fail("{}: holds whole numbers, and does not say how many make a metre. Put depth_scale= in the .data file or pass "
-         "-depth_scale: {}",
-         path.string(),
-         raster.is_eight_bit() ? "for 8 bits, 255 divided by the metres that white stands for (1000 and 5000 are for 16 bits)"
-                               : "1000 for millimetres (RealSense, Kinect, ZED) or 5000 for TUM RGB-D");
+    fail(
+        "{}: holds whole numbers, and does not say how many make a metre. Put depth_scale= in the .data file or pass "
+        "-depth_scale: {}",
+        path.string(),
+        raster.is_eight_bit()
+            ? "for 8 bits, 255 divided by the metres that white stands for (1000 and 5000 are for 16 bits)"
+            : "1000 for millimetres (RealSense, Kinect, ZED) or 5000 for TUM RGB-D");
 }
 
 void check_plausible(const DepthMap& depth, float scale, const Path& path) {
@@ -82,9 +69,10 @@ void check_plausible(const DepthMap& depth, float scale, const Path& path) {
     std::vector<float> readings = depth.pixels;
     std::erase(readings, no_reading);
     std::nth_element(readings.begin(), readings.begin() + std::ssize(readings) / 2, readings.end());
-    fail("{}: depth_scale={:g} puts the median reading at {:.4g} m. The scale is file units per metre: 1 for metres, "
-         "1000 for millimetres, 5000 for TUM RGB-D",
-         path.string(), scale, readings[readings.size() / 2]);
+    fail(
+        "{}: depth_scale={:g} puts the median reading at {:.4g} m. The scale is file units per metre: 1 for metres, "
+        "1000 for millimetres, 5000 for TUM RGB-D",
+        path.string(), scale, readings[readings.size() / 2]);
 }
 
 void write_scaled(const Path& path, const Image<float>& map, float scale, std::string_view unit) {
@@ -120,11 +108,13 @@ DepthMap to_depth(const Raster& raster, const DepthUnits& units, const Path& pat
     const int channel = channel_with_map(raster, path, "depth");
     const float scale = units_a_metre(raster, units, path);
     if (raster.is_eight_bit() && scale >= 1000)
-        fail("{}: has 8 bits, so at depth_scale={:g} it ends at {:.3g} m. Give the 16-bit original, or this file's own "
-             "scale: 255 divided by the metres that white stands for",
-             path.string(), scale, 255 / scale);
-    DepthMap depth = units.format == DepthFormat::sunrgbd ? scaled_channel(unrotate_sunrgbd(raster, path), channel, scale)
-                                                          : scaled_channel(raster, channel, scale);
+        fail(
+            "{}: has 8 bits, so at depth_scale={:g} it ends at {:.3g} m. Give the 16-bit original, or this file's own "
+            "scale: 255 divided by the metres that white stands for",
+            path.string(), scale, 255 / scale);
+    DepthMap depth = units.format == DepthFormat::sunrgbd
+                         ? scaled_channel(unrotate_sunrgbd(raster, path), channel, scale)
+                         : scaled_channel(raster, channel, scale);
     check_plausible(depth, scale, path);
     return depth;
 }

@@ -23,7 +23,9 @@ public:
     }
     Codec(const Codec&) = delete;
     Codec& operator=(const Codec&) = delete;
-    ~Codec() { job_ == Job::read ? png_destroy_read_struct(&png, &info, nullptr) : png_destroy_write_struct(&png, &info); }
+    ~Codec() {
+        job_ == Job::read ? png_destroy_read_struct(&png, &info, nullptr) : png_destroy_write_struct(&png, &info);
+    }
 
     png_structp png;
     png_infop info;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <memory>
 
 #include "core/error.h"
@@ -88,9 +89,9 @@ Image<T> upright(const Image<T>& stored, int orientation) {
     for (int y = 0; y < image.height; ++y) {
         for (int x = 0; x < image.width; ++x) {
             const int column = transposed ? y : x, row = transposed ? x : y;
-            std::copy_n(stored.at(mirror_x ? stored.width - 1 - column : column,
-                                  mirror_y ? stored.height - 1 - row : row),
-                        image.channels, image.at(x, y));
+            std::copy_n(
+                stored.at(mirror_x ? stored.width - 1 - column : column, mirror_y ? stored.height - 1 - row : row),
+                image.channels, image.at(x, y));
         }
     }
     return image;
@@ -112,6 +113,21 @@ int exif_orientation(std::string_view tiff_block) {
     const ExifEntry* entry = data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
     if (entry == nullptr || entry->size < 2) return 1;
     return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+}
+
+// JPEG can leave a level or two between the channels of a grey picture.
+bool is_grey(const Raster& raster) {
+    if (raster.channels() < 3) return true;
+    const float tolerance = raster.is_eight_bit() ? 2 : 0;
+    return std::visit(
+        [&](const auto& image) {
+            for (size_t i = 0; i < image.pixels.size(); i += image.channels) {
+                const float red = image.pixels[i], green = image.pixels[i + 1], blue = image.pixels[i + 2];
+                if (std::abs(red - green) > tolerance || std::abs(blue - green) > tolerance) return false;
+            }
+            return true;
+        },
+        raster.samples);
 }
 
 Raster read_raster(const Path& path) {

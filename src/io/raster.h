@@ -10,7 +10,7 @@ namespace dusknet {
 
 struct Raster {
     std::variant<Image<uint8_t>, Image<uint16_t>, Image<float>> samples;  // grey, grey + alpha, RGB or RGB + alpha
-    float full_range = 255;     // the value that a viewer shows as white
+    float full_range = 255;                                               // the value that a viewer shows as white
     bool whole_numbers = true;  // in the file; signed and wide integers are held as floats
     int orientation = 1;        // as in EXIF and TIFF; read_raster() has already applied it
 
@@ -23,7 +23,9 @@ struct Raster {
 // JPEG, PNG, TIFF, BMP, PGM, PPM, PFM or .npy, told apart by content. A file that is cut short is an error.
 Raster read_raster(const Path& path);
 
-// The decoders behind it. Each checks the size that a header claims before it allocates.
+bool is_grey(const Raster& raster);
+
+// The decoders behind read_raster(). Each checks the size that a header claims before it allocates.
 constexpr int64_t max_image_pixels = int64_t{1} << 27;
 void check_image_size(const Path& path, int64_t width, int64_t height);
 int exif_orientation(std::string_view tiff_block);

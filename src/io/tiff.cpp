@@ -93,7 +93,8 @@ Raster read_page(const Page& page) {
 
 Raster decode_tiff(const Path& path) {
     // libtiff would print its own complaints, among them a warning for every private tag.
-    [[maybe_unused]] static const auto handlers = std::pair(TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr));
+    [[maybe_unused]] static const auto handlers =
+        std::pair(TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr));
     const std::unique_ptr<TIFF, void (*)(TIFF*)> file(TIFFOpen(path.c_str(), "r"), TIFFClose);
     Page page{file.get(), path};
     if (!file) page.damaged();

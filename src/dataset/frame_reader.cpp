@@ -1,0 +1,106 @@
+#include "dataset/frame_reader.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "io/image_file.h"
+#include "io/raster.h"
+
+namespace dusknet {
+namespace {
+
+using Need = SampleLayout::Need;
+
+void check_order(const Raster& first, const Raster& second, const SampleFiles& files, Second kind) {
+    const bool first_is_wide = !first.is_eight_bit() && first.channels() == 1;
+    const bool second_is_photograph = second.is_eight_bit() && second.channels() >= 3 && !has_map_in_alpha(second);
+    // A grey photograph may well come with a thermal or HHA picture in colour, but never with such a depth map.
+    const bool second_is_map = kind == Second::depth || kind == Second::disparity;
+    const bool swapped = kind != Second::right && second_is_photograph &&
+                         (first_is_wide || (second_is_map && is_grey(first) && !is_grey(second)));
+    if (swapped)
+        fail("{} and {} seem to be in the wrong order: the colour image comes first and the {} second",
+             files.first.string(), files.second.string(), name_of(kind));
+}
+
+// The same camera, counted in the pixels of a resized image.
+Camera resized(Camera camera, Frame::Size from, Frame::Size to) {
+    const float x = float(to.width) / from.width, y = float(to.height) / from.height;
+    return {camera.fx * x, camera.fy * y, (camera.cx + 0.5F) * x - 0.5F, (camera.cy + 0.5F) * y - 0.5F};
+}
+
+}  // namespace
+
+FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances)
+    : settings_(std::move(settings)) {
+    const auto reads = [&](Source source) { return std::ranges::count(inputs, source, &InputSpec::source) > 0; };
+    network_reads_ = {reads(Source::colour), reads(Source::depth), reads(Source::disparity), reads(Source::image)};
+    const auto [colour, depth, disparity, image] = network_reads_;
+    const bool range = depth || disparity;
+
+    const Second asked = depth ? Second::depth : disparity ? Second::disparity : image ? Second::image : Second::depth;
+    layout_.second = settings_.second.value_or(asked);
+    layout_.second_is_stated = settings_.second.has_value();
+    const bool second_is_image = layout_.second == Second::image;
+    if (colour && image && range)
+        fail("the cfg reads colour, depth and source=image, but a sample has at most two files");
+    if (range ? second_is_image : colour && image && !second_is_image)
+        fail("second={} cannot be turned into the {} that the cfg reads; change one of them", name_of(layout_.second),
+             name_of(asked));
+
+    const bool needs_second = range || (image && second_is_image);
+    const bool needs_first = colour || (image && !second_is_image) || layout_.second == Second::right;
+    if (needs_second)
+        layout_.need = needs_first ? Need::both : Need::second;
+    else if (distances == Distances::wanted && !second_is_image)
+        layout_.need = Need::optional;
+    layout_.second_is_stated |= layout_.need == Need::optional && settings_.depth_units.scale;
+}
+
+void FrameReader::add_second(Frame& frame, const Raster& raster, const Path& path) const {
+    switch (layout_.second) {
+        case Second::depth: frame.depth = to_depth(raster, settings_.depth_units, path); break;
+        case Second::disparity: frame.disparity = to_disparity(raster, path); break;
+        case Second::image: frame.image = to_intensities(raster, path); break;
+        case Second::right: fail("{}: second=right needs a stereo matcher", path.string());
+    }
+}
+
+Frame FrameReader::decode(const SampleFiles& files) const {
+    Frame frame{.rig = settings_.rig};
+    Raster first = read_raster(files.first);
+    if (!files.second.empty()) {
+        const Raster second = read_raster(files.second);
+        check_order(first, second, files, layout_.second);
+        add_second(frame, second, files.second);
+    } else if (layout_.need == Need::second && !has_map_in_alpha(first)) {
+        add_second(frame, first, files.first);
+        return frame;
+    } else if (layout_.need == Need::second || layout_.need == Need::both) {
+        if (layout_.second == Second::right || layout_.second == Second::image || !has_map_in_alpha(first))
+            fail(
+                "{}: has no {} file; name it after this one, or give it the same name in a sibling folder (rgb and "
+                "depth, left and right)",
+                files.first.string(), name_of(layout_.second));
+        add_second(frame, first, files.first);
+    }
+    if (network_reads_.image && layout_.second != Second::image)
+        frame.image = to_intensities(first, files.first);
+    else
+        frame.colour = to_colour(std::move(first), files.first);
+    return frame;
+}
+
+FrameReader::Shot FrameReader::read_shot(const SampleFiles& files) const {
+    Shot shot{decode(files)};
+    Frame& frame = shot.frame;
+    if (!network_reads_.colour && !frame.colour.empty()) {
+        std::swap(shot.unread_colour, frame.colour);
+        if (frame.rig.camera) frame.rig.camera = resized(*frame.rig.camera, shot.size(), frame.size());
+    }
+    return shot;
+}
+
+Frame FrameReader::read(const SampleFiles& files) const { return read_shot(files).frame; }
+
+}  // namespace dusknet

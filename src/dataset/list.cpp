@@ -1,0 +1,168 @@
+#include "dataset/list.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/image_file.h"
+
+namespace dusknet {
+namespace {
+
+namespace fs = std::filesystem;
+using Need = SampleLayout::Need;
+
+// Without the quotes and separators that Windows and spreadsheets put around a name.
+std::string_view bare(std::string_view text) {
+    constexpr std::string_view wrapping = " \t,;\"'";
+    const size_t first = text.find_first_not_of(wrapping);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(wrapping) - first + 1);
+}
+
+std::string_view without_comment(std::string_view line) {
+    for (size_t at = line.find('#'); at != std::string_view::npos; at = line.find('#', at + 1))
+        if (at == 0 || has_image_extension(bare(line.substr(0, at)))) return trim(line.substr(0, at));
+    return line;
+}
+
+// Names may hold spaces, so one ends where an image's extension meets a separator.
+std::vector<std::string_view> split_after_extensions(std::string_view line) {
+    std::vector<std::string_view> names;
+    size_t start = 0;
+    for (size_t at = 0; at <= line.size(); ++at) {
+        if (at < line.size() && line[at] != ' ' && line[at] != ',' && line[at] != ';') continue;
+        const std::string_view name = bare(line.substr(start, at - start));
+        if (name.empty() || (at < line.size() && !has_image_extension(name))) continue;
+        names.push_back(name);
+        start = at;
+    }
+    return names;
+}
+
+void report_unpaired(const std::vector<Path>& files, size_t total) {
+    if (files.empty()) return;
+    constexpr size_t most_named = 20;
+    std::string names;
+    for (size_t i = 0; i < std::min(files.size(), most_named); ++i) names += " " + files[i].filename().string();
+    fmt::print(stderr, "{}: {} of {} frames are unpaired, and left out:{}{}\n", files[0].parent_path().string(),
+               files.size(), total, names, files.size() > most_named ? " ..." : "");
+}
+
+// A frame of the second folder is used once, by the colour frame that is nearest to it in time.
+Listing pair_folders(const Path& first_folder, const Path& second_folder) {
+    const FolderIndex first(first_folder), second(second_folder);
+    std::vector<std::optional<FolderIndex::Match>> matches;
+    std::vector<double> least_gap(second.files().size(), longest_gap_seconds + 1);
+    for (const Path& file : first.files()) {
+        const auto& match = matches.emplace_back(second.match(file));
+        if (match) least_gap[match->index] = std::min(least_gap[match->index], match->gap_seconds);
+    }
+    Listing listing;
+    for (size_t i = 0; i < matches.size(); ++i) {
+        const Path& file = first.files()[i];
+        if (matches[i] && matches[i]->gap_seconds == least_gap[matches[i]->index])
+            listing.entries.push_back({{file, second.files()[matches[i]->index]}, file.string()});
+        else
+            listing.unpaired_first.push_back(file);
+    }
+    for (size_t i = 0; i < least_gap.size(); ++i)
+        if (least_gap[i] > longest_gap_seconds) listing.unpaired_second.push_back(second.files()[i]);
+    if (listing.entries.empty() && !matches.empty())
+        fail("no frame of {} has a partner in {}; a pair has the same name, or time stamps within {} ms",
+             first_folder.string(), second_folder.string(), 1000 * longest_gap_seconds);
+    report_unpaired(listing.unpaired_first, first.files().size());
+    report_unpaired(listing.unpaired_second, second.files().size());
+    return listing;
+}
+
+// A recording's own folder stands for the colour folder in it.
+Path colour_folder_in(const Path& folder) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder))
+        if (entry.is_directory() && is_colour_folder(entry.path())) return entry.path();
+    return folder;
+}
+
+Listing list_folder(const Path& given, SampleLayout layout, const Path& second_folder) {
+    const Path folder = is_colour_folder(given) ? given : colour_folder_in(given);
+    const auto partners = second_folder.empty() ? PartnerFinder(layout).folder_for(folder) : second_folder;
+    if (partners && layout.need != Need::first) return pair_folders(folder, *partners);
+    Listing listing;
+    const FolderIndex index(folder);
+    for (const Path& file : index.files()) listing.entries.push_back({{file}, file.string()});
+    return listing;
+}
+
+Listing list_file(const Path& list, SampleLayout layout) {
+    ListParser parser(layout, {list.parent_path()});
+    Listing listing;
+    for (const Line& line : read_lines(list))
+        if (auto entry = parser.parse(line.text, fmt::format("{}:{}: ", list.string(), line.number)))
+            listing.entries.push_back(std::move(*entry));
+    return listing;
+}
+
+}  // namespace
+
+ListParser::ListParser(SampleLayout layout, std::vector<Path> folders)
+    : layout_(layout), folders_(std::move(folders)), partners_(layout) {}
+
+std::optional<Path> ListParser::find(std::string_view name) const {
+    for (const Path& folder : folders_) {
+        std::error_code absent;
+        if (Path path = locate(name, folder); fs::exists(path, absent)) return path;
+    }
+    return {};
+}
+
+std::vector<std::string_view> ListParser::names_in(std::string_view line) const {
+    if (find(line)) return {line};
+    line = without_comment(line);
+    std::vector<std::string_view> names;
+    bool has_times = false;
+    for (const std::string_view column : split(line, "\t")) {
+        for (std::string_view name : find(bare(column)) ? std::vector{bare(column)} : split_after_extensions(column)) {
+            // An association file has a time stamp before each name.
+            const std::string_view word = name.substr(0, name.find_first_of(" ,;"));
+            if (parse_number(word) && !find(name)) {
+                has_times = true;
+                name = bare(name.substr(word.size()));
+            }
+            if (!name.empty()) names.push_back(name);
+        }
+    }
+    // TUM's associate.py writes the streams in whichever order it was given them.
+    if (has_times && names.size() == 2 && is_colour_folder(Path(names[1]).parent_path())) std::swap(names[0], names[1]);
+    return names.empty() && has_times ? std::vector{line} : names;
+}
+
+std::optional<ListEntry> ListParser::parse(std::string_view line, const std::string& place) {
+    const std::vector<std::string_view> names = names_in(line);
+    if (names.empty()) return {};
+    return entry_for(names, place);
+}
+
+ListEntry ListParser::entry_for(std::span<const std::string_view> names, const std::string& place) {
+    ListEntry entry{.name = std::string(names[0])};
+    const auto existing = [&](std::string_view name) {
+        const auto path = find(name);
+        if (!path) fail("{:.300}: there is no such file", name);
+        return *path;
+    };
+    try {
+        if (names.size() > 2) fail("has {} names, where a sample has one file or two", names.size());
+        entry.files.first = existing(names[0]);
+        if (layout_.need != Need::first)
+            entry.files.second = names.size() == 2 ? existing(names[1]) : partners_.partner_of(entry.files.first);
+    } catch (const Error& error) {
+        entry.problem = place + error.what();
+    }
+    return entry;
+}
+
+Listing read_listing(const Path& list, SampleLayout layout, const Path& second_folder) {
+    Listing listing = fs::is_directory(list) ? list_folder(list, layout, second_folder) : list_file(list, layout);
+    if (listing.entries.empty()) fail("{}: is empty; it should name or hold at least one image", list.string());
+    return listing;
+}
+
+}  // namespace dusknet

@@ -1,0 +1,23 @@
+// Opens a list of a .data file as a DataSet, and checks all of it.
+#pragma once
+#include <span>
+#include <string>
+
+#include "dataset/frame_reader.h"
+
+namespace dusknet {
+
+enum class Split : uint8_t { train, valid, difficult };
+
+// Check::labels leaves the images undecoded, for a caller that is about to read each of them anyway.
+enum class Check : uint8_t { everything, labels };
+
+// Throws one Error that lists the problems of the whole list. Otherwise prints a summary line on standard error.
+// `names` comes from read_class_names(). The data set keeps a copy of the reader.
+DataSet open_data_set(const DataFile& data, Split split, const FrameReader& reader, std::span<const std::string> names,
+                      Check check = Check::everything);
+
+// Throws, unless there are no problems.
+void reject_problems(std::string_view subject, std::span<const std::string> problems);
+
+}  // namespace dusknet
