@@ -1,0 +1,19 @@
+// How far away a detected object is, from raw readings alone. docs/detection.md describes the method.
+#pragma once
+#include <optional>
+
+#include "math/box.h"
+#include "plan/frame.h"
+
+namespace dusknet {
+
+struct Placement {
+    float distance;                   // metres along the optical axis, to the object's own surface
+    std::optional<Vector3> position;  // on the ray through the box's centre; needs the camera's intrinsics
+};
+
+// Nothing when the object has too few readings.
+std::optional<float> object_distance(const DepthMap& depth, Box box);
+std::optional<Placement> place_object(const Frame& frame, Box box);
+
+}  // namespace dusknet

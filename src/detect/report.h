@@ -1,0 +1,31 @@
+// A frame's detections as Darknet's printed lines, as its JSON, and as a picture.
+#pragma once
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dataset/frame_reader.h"
+#include "detect/position.h"
+
+namespace dusknet {
+
+struct Object {
+    Detection detection;
+    std::string name;
+    std::optional<Placement> placement;
+};
+
+// From left to right, as Darknet prints them, and without the classes whose names start with dont_show.
+std::vector<Object> describe_objects(std::span<const Detection> detections, const Frame& frame,
+                                     std::span<const std::string> names);
+
+// `extended` adds the box in pixels, as -ext_output does.
+std::string printed_line(const Object& object, Frame::Size size, bool extended);
+
+// One element of the JSON array.
+std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects);
+
+// With `show_second`, the depth, disparity or thermal image stands beside the colour one, with the same boxes.
+ColourImage draw_objects(const FrameReader::Shot& shot, std::span<const Object> objects, bool show_second);
+
+}  // namespace dusknet

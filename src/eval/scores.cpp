@@ -1,0 +1,111 @@
+#include "eval/scores.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dusknet {
+namespace {
+
+struct Verdict {
+    int class_id;
+    float score;
+    float overlap;  // with its label, or 0 for a false positive
+};
+
+// The label of the detection's class that it overlaps most, and by more than the threshold; or -1.
+int best_label(const Detection& detection, std::span<const Label> labels, float threshold) {
+    int best = -1;
+    for (size_t i = 0; i < labels.size(); ++i) {
+        if (labels[i].class_id != detection.class_id) continue;
+        if (const float overlap = iou(detection.box, labels[i].box); overlap > threshold) {
+            threshold = overlap;
+            best = static_cast<int>(i);
+        }
+    }
+    return best;
+}
+
+void judge(const ImageResult& image, float iou_threshold, std::vector<Verdict>& verdicts) {
+    std::vector<Detection> detections = image.detections;
+    std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+    std::vector<bool> taken(image.labels.size());
+    for (const Detection& detection : detections) {
+        const int label = best_label(detection, image.labels, iou_threshold);
+        if (label < 0 && best_label(detection, image.difficult, iou_threshold) >= 0) continue;
+        const bool hit = label >= 0 && !taken[label];
+        if (hit) taken[label] = true;
+        verdicts.push_back(
+            {detection.class_id, detection.score, hit ? iou(detection.box, image.labels[label].box) : 0});
+    }
+}
+
+double average_precision(std::span<const OperatingPoint> curve, int points) {
+    std::vector<double> envelope(curve.size() + 1);  // the best precision at this recall or beyond
+    for (size_t i = curve.size(); i-- > 0;) envelope[i] = std::max(envelope[i + 1], curve[i].precision());
+    double sum = 0;
+    if (points == 0) {
+        for (size_t i = 0; i < curve.size(); ++i)
+            sum += envelope[i] * (curve[i].recall() - (i == 0 ? 0 : curve[i - 1].recall()));
+        return sum;
+    }
+    for (int point = 0; point < points; ++point) {
+        const double recall = double(point) / (points - 1);
+        sum += envelope[std::ranges::lower_bound(curve, recall, {}, &OperatingPoint::recall) - curve.begin()];
+    }
+    return sum / points;
+}
+
+// Caltech's: the geometric mean of the miss rate at nine rates of false positives per image, from 0.01 to 1.
+double log_average_miss_rate(std::span<const OperatingPoint> curve) {
+    constexpr int rates = 9;
+    double sum = 0;
+    for (int k = 0; k < rates; ++k) {
+        const double rate = std::pow(10.0, -2 + k / 4.0);
+        const auto beyond = std::ranges::upper_bound(curve, rate, {}, &OperatingPoint::fppi);
+        if (beyond != curve.begin()) sum += std::log(std::max(std::prev(beyond)->miss_rate(), 1e-10));
+    }
+    return std::exp(sum / rates);
+}
+
+Performance measure(std::span<const Verdict> verdicts, int labels, int images, const ScoreRules& rules) {
+    Performance result{.at_threshold{.score = rules.threshold, .labels = labels, .images = images}};
+    OperatingPoint point = result.at_threshold;
+    for (size_t i = 0; i < verdicts.size(); ++i) {
+        const bool hit = verdicts[i].overlap > 0;
+        point.score = verdicts[i].score;
+        ++(hit ? point.hits : point.false_positives);
+        if (hit || i + 1 == verdicts.size() || verdicts[i + 1].overlap > 0) result.curve.push_back(point);
+        if (point.score <= rules.threshold) continue;
+        ++(hit ? result.at_threshold.hits : result.at_threshold.false_positives);
+        result.average_iou += verdicts[i].overlap;
+    }
+    result.average_iou /= std::max(1, result.at_threshold.hits + result.at_threshold.false_positives);
+    result.average_precision = average_precision(result.curve, rules.points);
+    result.log_average_miss_rate = labels == 0 ? 0 : log_average_miss_rate(result.curve);
+    return result;
+}
+
+}  // namespace
+
+Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules) {
+    std::vector<Verdict> verdicts;
+    std::vector<int> labels(classes);
+    int all_labels = 0;
+    for (const ImageResult& image : images) {
+        judge(image, rules.iou_threshold, verdicts);
+        for (const Label& label : image.labels) ++labels[label.class_id], ++all_labels;
+    }
+    std::ranges::stable_sort(verdicts, std::greater(), &Verdict::score);
+    std::vector<std::vector<Verdict>> by_class(classes);
+    for (const Verdict& verdict : verdicts) by_class[verdict.class_id].push_back(verdict);
+
+    const int image_count = static_cast<int>(images.size());
+    Scores scores{.overall = measure(verdicts, all_labels, image_count, rules)};
+    for (int id = 0; id < classes; ++id)
+        scores.map +=
+            scores.classes.emplace_back(measure(by_class[id], labels[id], image_count, rules)).average_precision;
+    scores.map /= classes;
+    return scores;
+}
+
+}  // namespace dusknet

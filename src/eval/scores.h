@@ -1,0 +1,52 @@
+// Detections against labels, by the rules of Darknet's `detector map`. docs/detection.md states them.
+#pragma once
+#include <span>
+#include <vector>
+
+#include "math/box.h"
+
+namespace dusknet {
+
+struct ScoreRules {
+    float iou_threshold = 0.5F;  // a hit overlaps by more than this
+    int points = 0;              // recall points of AP; 0 takes the whole area
+    float threshold = 0.25F;     // for the counts, and what follows from them; AP uses every detection
+};
+
+struct ImageResult {
+    std::vector<Detection> detections;
+    std::vector<Label> labels;
+    std::vector<Label> difficult;  // finding one of these is neither a hit nor a false positive
+};
+
+// The counts when every detection down to some score is kept.
+struct OperatingPoint {
+    float score = 0;
+    int hits = 0, false_positives = 0;
+    int labels = 0, images = 0;
+
+    int misses() const { return labels - hits; }
+    double precision() const { return hits == 0 ? 0 : double(hits) / (hits + false_positives); }
+    double recall() const { return hits == 0 ? 0 : double(hits) / labels; }
+    double f1() const { return hits == 0 ? 0 : 2.0 * hits / (hits + false_positives + labels); }
+    double fppi() const { return double(false_positives) / images; }
+    double miss_rate() const { return labels == 0 ? 0 : double(misses()) / labels; }
+};
+
+struct Performance {
+    OperatingPoint at_threshold;
+    double average_iou = 0;  // of the hits, over hits and false positives
+    double average_precision = 0;
+    double log_average_miss_rate = 1;
+    std::vector<OperatingPoint> curve;  // by falling score; a run of false positives is given by its last
+};
+
+struct Scores {
+    double map = 0;  // over all classes; one without labels counts as 0
+    Performance overall;
+    std::vector<Performance> classes;
+};
+
+Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules);
+
+}  // namespace dusknet
