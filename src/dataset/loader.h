@@ -25,7 +25,7 @@ struct LoaderOptions {
     // Threads that read ahead while a GPU trains. With 0, right for the CPU back end, the caller's own team reads
     // between steps, so that nothing competes with it.
     int threads = 0;
-    std::optional<size_t> cache_bytes;  // by default 512 MiB, or a quarter of the memory when threads read ahead
+    std::optional<size_t> cache_bytes;  // by default 512 MiB, or with threads a quarter of the memory for all ranks
 };
 
 class Loader {

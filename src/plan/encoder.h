@@ -9,9 +9,13 @@
 
 namespace dusknet {
 
+namespace pixels {
+struct Piece;
+}
+
 enum class Fit : uint8_t { stretch, letterbox };
 
-// One of a plan's inputs, bound to device memory.
+// One of a plan's inputs, bound to device memory. All of them have one batch, width and height.
 struct NetworkInput {
     InputSpec spec;
     View view;
@@ -25,6 +29,10 @@ public:
     // Fills, encodes and resizes frame i into image i of each input, and says how to take its boxes back.
     // There may be fewer frames than the batch holds.
     virtual std::vector<BoxMapping> encode(std::span<const Frame* const> frames, Fit fit) = 0;
+
+    // For training: augments and encodes the pieces, which tile the images of `inputs`. These need not be the inputs
+    // that the encoder was made for. The pieces' frames are free again on return.
+    virtual void compose(const std::vector<pixels::Piece>& pieces, std::span<const NetworkInput> inputs) = 0;
 };
 
 }  // namespace dusknet

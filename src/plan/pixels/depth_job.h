@@ -1,0 +1,25 @@
+// Lays out one frame's fill and levelling, for either device.
+#pragma once
+#include <cstddef>
+
+#include "math/pixels/level.h"
+#include "plan/frame.h"
+
+namespace dusknet::pixels {
+
+struct DepthJob {
+    Fill fill;
+    Levelling levelling;
+
+    // The colour image guides the fill if `guided`. Without `levelled`, gravity and the floor are not looked for.
+    // The metres and the guide point into the frame, and the result and the workspace nowhere yet.
+    DepthJob(const Frame& frame, bool guided, bool levelled);
+
+    size_t workspace_bytes() const;
+    void bind(std::byte* workspace);
+
+private:
+    size_t lay_out(std::byte* workspace);
+};
+
+}  // namespace dusknet::pixels
