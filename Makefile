@@ -41,6 +41,8 @@ $(BUILD)/dusknet-tests: $(TEST_OBJECTS)
 	@echo "link $@"
 	@$(CXX) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
 
+# These loops are scalar formulas with selects, which vectorise only if the compiler may compute both sides.
+$(BUILD)/src/cpu/pixels/%: CXXFLAGS += -O3 -fno-trapping-math
 $(BUILD)/tests/%: CXXFLAGS += -O0 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 $(BUILD)/tests/support/%: CXXFLAGS += -O1
 

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "cpu/ceilings.h"
+#include "cpu/encoder.h"
 #include "cpu/multiply.h"
 #include "cpu/operation.h"
 
@@ -62,8 +63,8 @@ public:
     std::unique_ptr<Program> compile(std::vector<Step> steps) override {
         return std::make_unique<CpuProgram>(steps, heap_);
     }
-    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> /*inputs*/) override {
-        fail("the CPU back end has no encoder");
+    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) override {
+        return cpu::make_encoder(std::move(inputs));
     }
     std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
         fail("the CPU back end has no box finder");
