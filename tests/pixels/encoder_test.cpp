@@ -115,7 +115,7 @@ TEST_CASE("resizing blends neither a hole with a reading nor an object with its 
     const auto backend = cpu::open();
     for (const int width : {17, 97}) {
         const Image<float> image = encoded(*backend, frame, {Source::disparity, 1}, width, width);
-        const auto count = [&](float value) { return std::ranges::count(image.pixels, Approx(value)); };
+        const auto count = [&](float value) { return std::count(image.pixels.begin(), image.pixels.end(), Approx(value)); };
         CHECK(count(0) > 0);
         CHECK(count(0) + count(0.2F) + count(0.8F) == width * width);
     }
