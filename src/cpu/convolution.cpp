@@ -3,6 +3,15 @@
 #include "cpu/transpose.h"
 
 namespace dusknet::cpu {
+namespace {
+
+Operation prepare_quickest(const Convolution& c, Team& team) {
+    const bool is_plain = !c.backward || c.window.stride_x == 1;
+    return is_plain && winograd_wins(c.window, c.groups, c.x.shape, c.y.shape) ? prepare_winograd(c, team)
+                                                                               : prepare_direct(c, team);
+}
+
+}  // namespace
 
 ConvolutionEnds::ConvolutionEnds(const Convolution& convolution, const Panels& panels, int slots)
     : convolution_(convolution), depthwise_(panels.depthwise), gains_(convolution.norm, convolution.y.shape.channels) {
@@ -48,14 +57,14 @@ Operation prepare(const step::Convolve& step, Team& team) {
     Convolution convolution{step.x,    step.kernel, step.y,          step.window,   step.groups, false,
                             step.bias, step.norm,   step.activation, step.residual, step.gate};
     if (step.moments.x) convolution.sums = step.moments;
-    return prepare_direct(convolution, team);
+    return prepare_quickest(convolution, team);
 }
 
 Operation prepare(const step::ConvolveBackData& step, Team& team) {
     Convolution convolution{step.dy, step.kernel, step.dx, step.window, step.groups, true};
     convolution.residual = step.addend;
     if (step.sums.x) convolution.sums = step.sums;
-    return prepare_direct(convolution, team);
+    return prepare_quickest(convolution, team);
 }
 
 }  // namespace dusknet::cpu

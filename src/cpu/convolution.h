@@ -51,5 +51,9 @@ private:
 };
 
 Operation prepare_direct(const Convolution& convolution, Team& team);
+Operation prepare_winograd(const Convolution& convolution, Team& team);
+
+// Whether Winograd's method applies from x to y, and is the quicker.
+bool winograd_wins(const Window& window, int groups, const Shape& x, const Shape& y);
 
 }  // namespace dusknet::cpu

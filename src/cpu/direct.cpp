@@ -51,11 +51,8 @@ public:
             const float* input = bands_.input(band, worker.scratch, worker.holds == band);
             worker.holds = band;
             for (int i = first; i < end; ++i) convolve(band, input, panels_.list[i]);
-
-            Region region = bands_.results(band);
-            region.first_channel = panels_.list[first].first;
-            region.channels = panels_.list[end - 1].first + panels_.list[end - 1].columns - region.first_channel;
-            ends_.finish(band, region);
+            const Region results = bands_.results(band);
+            ends_.finish(band, panels_.region(results.first_pixel, results.pixels, first, end));
         });
         ends_.end();
     }

@@ -31,7 +31,7 @@ template <int Rows, int Vectors>
 HWY_INLINE void finish_tile(const Product& p, int first_row, Vec (&sums)[Rows][Vectors]) {
     const Part last(p.columns - (Vectors - 1) * lanes);
     const int* pixels = p.pixels + first_row;
-    const auto add = [&](const float* matrix, int64_t pitch) HWY_ATTR __attribute__((always_inline)) {
+    const auto add = [&](const float* matrix, int64_t pitch) DUSK_LAMBDA {
         DUSK_UNROLL for (int m = 0; m < Rows; ++m) {
             const float* row = matrix + pixels[m] * pitch;
             DUSK_UNROLL for (int v = 0; v < Vectors; ++v) {

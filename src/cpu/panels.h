@@ -5,6 +5,7 @@
 
 #include "core/host_device.h"
 #include "cpu/multiply.h"
+#include "cpu/region.h"
 
 namespace dusknet::cpu {
 
@@ -40,6 +41,10 @@ struct Panels {
     }
 
     int count() const { return static_cast<int>(list.size()); }
+    Region region(int64_t first_pixel, int pixels, int first_panel, int end_panel) const {
+        const int first = list[first_panel].first;
+        return {first_pixel, pixels, first, list[end_panel - 1].first + list[end_panel - 1].columns - first};
+    }
     int channel_multiple() const { return depthwise ? list[0].width : 1; }
 };
 

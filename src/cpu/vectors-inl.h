@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #define DUSK_UNROLL _Pragma("GCC unroll 16")
+#define DUSK_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace dusknet::cpu::HWY_NAMESPACE {
