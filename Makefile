@@ -72,4 +72,5 @@ $(BUILD)/%.cpp.tidy: $(BUILD)/%.cpp.o .clang-tidy
 clean:
 	rm -rf $(BUILD) dusknet
 
+include tests/bench/bench.mk
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -58,8 +58,7 @@ public:
     }
 
     std::string describe() const {
-        const int width = panels_.list[0].width;
-        return fmt::format("{} {}x{}", panels_.depthwise ? "depthwise" : "direct", tile_rows(width), width);
+        return fmt::format("{} {}", panels_.depthwise ? "depthwise" : "direct", panels_.tile());
     }
 
 private:

@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/host_device.h"
@@ -45,6 +46,8 @@ struct Panels {
         const int first = list[first_panel].first;
         return {first_pixel, pixels, first, list[end_panel - 1].first + list[end_panel - 1].columns - first};
     }
+    // Rows x columns in registers, for people to read.
+    std::string tile() const { return std::to_string(tile_rows(list[0].width)) + "x" + std::to_string(list[0].width); }
     int channel_multiple() const { return depthwise ? list[0].width : 1; }
 };
 

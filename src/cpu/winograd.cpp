@@ -97,8 +97,7 @@ public:
     }
 
     std::string describe() const {
-        const int width = panels_.list[0].width;
-        return fmt::format("winograd {}x{}, {} tiles{}", tile_rows(width), width, bands_.most_tiles,
+        return fmt::format("winograd {}, {} tiles{}", panels_.tile(), bands_.most_tiles,
                            keeps_points_ ? "" : ", weights on the fly");
     }
 

@@ -40,6 +40,7 @@ struct Spectrum {
           slice_pitch(points * point_pitch) {}
 
     float* at(int point, int slice = 0) const { return data + slice * slice_pitch + point * point_pitch; }
+    float* end() const { return at(0, 1); }
 };
 
 // y = rectify(the sums + bias) + residual. `bias` and `residual` are optional.

@@ -1,0 +1,176 @@
+"""A cfg as a PyTorch module, written as a careful PyTorch user would write it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from cfg_file import Section
+
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "linear": nn.Identity,
+    "leaky": lambda: nn.LeakyReLU(0.1, inplace=True),
+    "relu": lambda: nn.ReLU(inplace=True),
+    "logistic": nn.Sigmoid,
+    "swish": lambda: nn.SiLU(inplace=True),
+    "mish": lambda: nn.Mish(inplace=True),
+}
+
+
+def convolution(section: Section, channels: int) -> nn.Sequential:
+    size, filters, dilation = section.integer("size", 1), section.integer("filters", 1), section.integer("dilation", 1)
+    padding = size // 2 if section.integer("pad", 0) else section.integer("padding", 0)
+    has_norm = section.integer("batch_normalize", 0) != 0
+    return nn.Sequential(
+        nn.Conv2d(
+            channels,
+            filters,
+            size,
+            stride=section.integer("stride", 1),
+            padding=padding * dilation,
+            dilation=dilation,
+            groups=section.integer("groups", 1),
+            bias=not has_norm,
+        ),
+        nn.BatchNorm2d(filters) if has_norm else nn.Identity(),
+        ACTIVATIONS[section.keys.get("activation", "logistic")](),
+    )
+
+
+def max_pool(section: Section) -> nn.Module:
+    stride = section.integer("stride", 1)
+    size = section.integer("size", stride)
+    padding = section.integer("padding", size - 1)
+    before, after = padding // 2, padding - padding // 2
+    if before == after or size == stride:
+        return nn.MaxPool2d(size, stride, before, ceil_mode=before != after)
+    return nn.Sequential(nn.ConstantPad2d((before, after, before, after), -torch.inf), nn.MaxPool2d(size, stride))
+
+
+class Route(nn.Module):
+    def __init__(self, groups: int = 1, group: int = 0) -> None:
+        super().__init__()
+        self.groups, self.group = groups, group
+
+    def forward(self, *maps: Tensor) -> Tensor:
+        parts = [x.chunk(self.groups, dim=1)[self.group] for x in maps] if self.groups > 1 else list(maps)
+        return parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
+
+
+class Shortcut(nn.Module):
+    def __init__(self, activation: nn.Module) -> None:
+        super().__init__()
+        self.activation = activation
+
+    def forward(self, x: Tensor, earlier: Tensor) -> Tensor:
+        y: Tensor = self.activation(x + earlier)
+        return y
+
+
+class ScaleChannels(nn.Module):
+    def forward(self, gate: Tensor, x: Tensor) -> Tensor:
+        return x * gate
+
+
+class Acw(nn.Module):
+    def __init__(self, channels: int, hidden: int) -> None:
+        super().__init__()
+        self.join = Route()
+        self.gate = nn.Sequential(nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels), nn.Sigmoid())
+
+    def forward(self, *maps: Tensor) -> Tensor:
+        x: Tensor = self.join(*maps)
+        gate: Tensor = self.gate(functional.adaptive_avg_pool2d(x, 1).flatten(1))
+        return x * gate[:, :, None, None]
+
+
+def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
+    """The module for a section whose operands have these channels, and the channels of its result."""
+    match section.kind:
+        case "convolutional":
+            return convolution(section, channels[0]), section.integer("filters", 1)
+        case "route":
+            groups = section.integer("groups", 1)
+            return Route(groups, section.integer("group_id", 0)), sum(channels) // groups
+        case "acw":
+            return Acw(sum(channels), max(1, sum(channels) // section.integer("reduction", 16))), sum(channels)
+        case "shortcut":
+            return Shortcut(ACTIVATIONS[section.keys.get("activation", "linear")]()), channels[0]
+        case "scale_channels":
+            return ScaleChannels(), channels[1]
+        case "upsample":
+            return nn.Upsample(scale_factor=section.integer("stride", 2)), channels[0]
+        case "maxpool":
+            return max_pool(section), channels[0]
+        case "avgpool":
+            return nn.AdaptiveAvgPool2d(1), channels[0]
+        case "dropout":
+            return nn.Dropout(float(section.keys.get("probability", 0.2))), channels[0]
+        case "input" | "yolo":
+            return nn.Identity(), channels[0]
+    raise SystemExit(f"the PyTorch baseline has no [{section.kind}]")
+
+
+class Detector(nn.Module):
+    """From the inputs to the operand of each [yolo]. Layer i makes value i, and the inputs are values -1, -2, ..."""
+
+    def __init__(self, sections: list[Section]) -> None:
+        super().__init__()
+        net, *layers = sections
+        self.input_shapes = [(net.integer("channels", 3), net.integer("height", 0), net.integer("width", 0))]
+        self.layers = nn.ModuleList()
+        self.operands: list[list[int]] = []
+        self.heads = [i for i, section in enumerate(layers) if section.kind == "yolo"]
+        names = {section.keys["name"]: i for i, section in enumerate(layers) if "name" in section.keys}
+        channels = {-1: self.input_shapes[0][0]}
+
+        def earlier(index: int, text: str) -> list[int]:
+            numbers = [names[word] if word in names else int(word) for word in text.split(",") if word]
+            return [index + number if number < 0 else number for number in numbers]
+
+        for i, section in enumerate(layers):
+            if section.kind == "input" and section.keys.get("source") == "first":
+                operands = [-1]
+            elif section.kind == "input":
+                self.input_shapes.append((section.integer("channels", 3), *self.input_shapes[0][1:]))
+                operands = [-len(self.input_shapes)]
+                channels[operands[0]] = self.input_shapes[-1][0]
+            else:
+                operands = earlier(i, section.keys.get("layers", "-1")) + earlier(i, section.keys.get("from", ""))
+            layer, channels[i] = make_layer(section, [channels[operand] for operand in operands])
+            self.layers.append(layer)
+            self.operands.append(operands)
+
+        # Dropping a value after its last use lets the next one take its place in the cache.
+        last_use = {operand: i for i, operands in enumerate(self.operands) for operand in operands}
+        self.expiring = [
+            [value for value, use in last_use.items() if use == i and value not in self.heads]
+            for i in range(len(layers))
+        ]
+
+    def forward(self, *inputs: Tensor) -> list[Tensor]:
+        values = {-1 - i: x for i, x in enumerate(inputs)}
+        for i, layer in enumerate(self.layers):
+            values[i] = layer(*[values[operand] for operand in self.operands[i]])
+            for value in self.expiring[i]:
+                del values[value]
+        return [values[head] for head in self.heads]
+
+    def calibrate(self, inputs: list[Tensor]) -> None:
+        """Gives batch norm the statistics of these inputs, so that values neither vanish nor overflow."""
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.momentum = 1.0
+        with torch.no_grad():
+            self.train()(*inputs)
+
+    def fold_batch_norm(self) -> None:
+        for layer in self.eval().layers:
+            if isinstance(layer, nn.Sequential):
+                first, second = layer[0], layer[1]
+                if isinstance(first, nn.Conv2d) and isinstance(second, nn.BatchNorm2d):
+                    layer[0], layer[1] = fuse_conv_bn_eval(first, second), nn.Identity()
