@@ -102,7 +102,8 @@ std::vector<int> Bands::cell_offsets(const Phase& phase) const {
 std::vector<int> Bands::tap_offsets(const Phase& phase, int channels) const {
     std::vector<int> offsets;
     for (const Tap& tap : phase.taps)
-        for (int c = 0; c < channels; ++c) offsets.push_back((tap.y - top_) * row_pitch_ + (tap.x - left_) * pitch_ + c);
+        for (int c = 0; c < channels; ++c)
+            offsets.push_back((tap.y - top_) * row_pitch_ + (tap.x - left_) * pitch_ + c);
     return offsets;
 }
 

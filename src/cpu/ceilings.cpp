@@ -55,7 +55,8 @@ Ceilings measure_ceilings() {
     const auto piece = [&](int index) { return team.workspace() + int64_t{index} * piece_floats; };
     team.run(pieces, [&](int i, Worker&) { std::fill_n(piece(i), piece_floats, 1); });
     const double copy = best_seconds([&] {
-        team.run(pieces, [&](int i, Worker&) { std::memcpy(piece(pieces + i), piece(i), piece_floats * sizeof(float)); });
+        team.run(pieces,
+                 [&](int i, Worker&) { std::memcpy(piece(pieces + i), piece(i), piece_floats * sizeof(float)); });
     });
     return {2.0 * tasks * repeats * rows * depth * columns / arithmetic,
             2.0 * pieces * piece_floats * sizeof(float) / copy};

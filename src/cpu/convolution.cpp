@@ -45,7 +45,8 @@ void ConvolutionEnds::start() {
 void ConvolutionEnds::finish(int slot, const Region& region) {
     const Block y(convolution_.y, region);
     if (is_smooth())
-        transform({y, y, {}, {}, convolution_.activation, {convolution_.residual, region}}, region.pixels, region.channels);
+        transform({y, y, {}, {}, convolution_.activation, {convolution_.residual, region}}, region.pixels,
+                  region.channels);
     if (sums_) sums_->add(slot, region);
 }
 

@@ -25,7 +25,8 @@ public:
             tables_.push_back(
                 {bands_.cell_offsets(phase), bands_.tap_offsets(phase, panels_.inputs), bands_.result_pixels(phase)});
         constexpr int64_t task_steps = 16384;  // rows x depth: several microseconds
-        panels_per_task_ = std::min<int64_t>(divide_up(task_steps, int64_t{bands_.most_cells()} * depth_), panels_.count());
+        panels_per_task_ =
+            std::min<int64_t>(divide_up(task_steps, int64_t{bands_.most_cells()} * depth_), panels_.count());
         team.need_scratch(bands_.patch_count());
     }
 

@@ -38,15 +38,21 @@ Operation prepare(const step::NormalizeBack& step, Team& team) {
         const float count = step.x.shape.pixels();
         for (int c = 0; step.sum_dz && c < channels; ++c) {
             const auto value = [c](const View& view) { return view.at<float>()[c]; };
-            const auto gradient = norm_gradient(value(step.norm.mean), value(step.norm.variance), value(step.norm.scale),
-                                                value(step.sum_dz) / count, value(step.sum_dz_normal) / count);
+            const auto gradient =
+                norm_gradient(value(step.norm.mean), value(step.norm.variance), value(step.norm.scale),
+                              value(step.sum_dz) / count, value(step.sum_dz_normal) / count);
             slope[c] = gradient.slope;
             offset[c] = gradient.offset;
         }
         over_chunks(team, step.x.shape, [&](const Region& at, int) {
-            transform_back(
-                {{step.x, at}, {step.dy, at}, {step.dx, at}, gains.from(0), step.activation, slope.data(), offset.data()},
-                at.pixels, at.channels);
+            transform_back({{step.x, at},
+                            {step.dy, at},
+                            {step.dx, at},
+                            gains.from(0),
+                            step.activation,
+                            slope.data(),
+                            offset.data()},
+                           at.pixels, at.channels);
         });
     }};
 }

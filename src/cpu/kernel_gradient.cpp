@@ -7,7 +7,6 @@
 #include "cpu/bands.h"
 #include "cpu/convolution.h"
 #include "cpu/transpose.h"
-#include "cpu/tune.h"
 #include "cpu/winograd_transforms.h"
 
 namespace dusknet::cpu {
@@ -18,7 +17,7 @@ class Shares {
 public:
     Shares(const step::ConvolveBackKernel& step, const Panels& panels, int tasks_each, int most, Team& team)
         : team_(team), dkernel_(step.dkernel), panels_(panels), rows_(step.window.taps() * panels.inputs) {
-        const int wanted_tasks = tune("WT", 16), fewest_pixels = tune("FP", 1024);
+        const int wanted_tasks = 16, fewest_pixels = 1024;
         count_ = std::clamp<int64_t>(step.dy.shape.pixels() / fewest_pixels, 1,
                                      std::min(most, divide_up(wanted_tasks, tasks_each)));
         if (count_ > 1) count_ -= count_ % 2;  // cores come in even numbers
@@ -74,7 +73,8 @@ public:
         const int panels_each = panels_.count() / tasks_each_;
         team_.run(shares_.count() * tasks_each_, [&](int task, Worker& worker) {
             const int share = task / tasks_each_, first_panel = task % tasks_each_ * panels_each;
-            const int first = shares_.first_of(bands_.count(), share), end = shares_.first_of(bands_.count(), share + 1);
+            const int first = shares_.first_of(bands_.count(), share),
+                      end = shares_.first_of(bands_.count(), share + 1);
             for (int band = first; band < end; ++band) {
                 const float* input = bands_.input(band, worker.scratch + patch_at_, worker.holds == band);
                 worker.holds = band;
@@ -86,7 +86,8 @@ public:
     }
 
     std::string describe() const {
-        return fmt::format("{} {}, {} shares", panels_.depthwise ? "depthwise" : "direct", panels_.tile(), shares_.count());
+        return fmt::format("{} {}, {} shares", panels_.depthwise ? "depthwise" : "direct", panels_.tile(),
+                           shares_.count());
     }
 
 private:
@@ -130,7 +131,7 @@ public:
           input_width_(round_up(panels_.inputs, vector_unit().lanes)),
           channels_(multiples(1, panels_.inputs)) {
         const int each = divide_up(tiles_, shares_.count());
-        most_tiles_ = divide_up(each, divide_up(each, tune("TG", 48)));
+        most_tiles_ = divide_up(each, divide_up(each, 48));
         steps_ = multiples(input_width_, most_tiles_);
         const Spectra spectra = spectra_in(nullptr, panels_.list[0]);
         team.need_scratch(spectra.x.slice_pitch + spectra.dy.slice_pitch + spectra.sums.slice_pitch);
@@ -207,8 +208,9 @@ Operation prepare_as(const step::ConvolveBackKernel& step, Team& team) {
 }  // namespace
 
 Operation prepare(const step::ConvolveBackKernel& step, Team& team) {
-    return winograd_wins(step.window, step.groups, step.x.shape, step.dy.shape) ? prepare_as<WinogradGradient>(step, team)
-                                                                                : prepare_as<DirectGradient>(step, team);
+    return winograd_wins(step.window, step.groups, step.x.shape, step.dy.shape)
+               ? prepare_as<WinogradGradient>(step, team)
+               : prepare_as<DirectGradient>(step, team);
 }
 
 }  // namespace dusknet::cpu

@@ -13,7 +13,7 @@ namespace dusknet::cpu {
 // The output channels that one Product makes.
 struct Panel {
     int first, columns;
-    int width;         // the columns, rounded up to whole vectors
+    int width;          // the columns, rounded up to whole vectors
     int widths_before;  // of all earlier panels
     int first_input;
 };

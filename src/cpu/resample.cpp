@@ -86,8 +86,9 @@ Operation prepare(const step::Upsample& step, Team& team) {
     const std::vector<float> scale(in.channels, step.scale);
     return row_operation(team, step.y.shape, [=](int image, int y) {
         for (int x = 0; x < step.stride; ++x)
-            transform({every(1, step.x, image, y / step.stride, 0), every(step.stride, step.y, image, y, x), {scale.data()}},
-                      in.width, in.channels);
+            transform(
+                {every(1, step.x, image, y / step.stride, 0), every(step.stride, step.y, image, y, x), {scale.data()}},
+                in.width, in.channels);
     });
 }
 

@@ -11,7 +11,8 @@ std::vector<step::Segment> cut_into_tasks(const std::vector<step::Segment>& segm
     std::vector<step::Segment> pieces;
     for (const step::Segment& segment : segments)
         for (int first = 0; first < segment.count; first += size)
-            pieces.push_back({segment.offset + first, std::min(size, segment.count - first), segment.rate, segment.decays});
+            pieces.push_back(
+                {segment.offset + first, std::min(size, segment.count - first), segment.rate, segment.decays});
     return pieces;
 }
 
@@ -36,7 +37,8 @@ void improve(const step::Update& step, const step::Segment& piece, float norm) {
     float *energy = step.energy.at<float>(), *average = step.average.at<float>();
     if (piece.rate != 0 && optimiser.method == Method::sgd) {
 #pragma omp simd
-        for (int i = first; i < end; ++i) sgd_step(optimiser, rate, decay, gradients[i] * factor, weights[i], velocity[i]);
+        for (int i = first; i < end; ++i)
+            sgd_step(optimiser, rate, decay, gradients[i] * factor, weights[i], velocity[i]);
     } else if (piece.rate != 0) {
 #pragma omp simd
         for (int i = first; i < end; ++i)
@@ -54,7 +56,8 @@ Operation prepare(const step::Update& step, Team& team) {
     return {[step, &team, pieces, squares = std::vector<double>(pieces.size())]() mutable {
         const int count = static_cast<int>(pieces.size());
         float* gradients = step.gradients.at<float>();
-        team.run(count, [&](int i, Worker&) { squares[i] = sum_of_squares(gradients + pieces[i].offset, pieces[i].count); });
+        team.run(count,
+                 [&](int i, Worker&) { squares[i] = sum_of_squares(gradients + pieces[i].offset, pieces[i].count); });
         const float norm = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0)) *
                            step.controls.at<Controls>()->gradient_scale;
         *step.norm.at<float>() = norm;

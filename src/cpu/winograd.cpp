@@ -6,7 +6,6 @@
 
 #include "cpu/bands.h"
 #include "cpu/convolution.h"
-#include "cpu/tune.h"
 #include "cpu/winograd_transforms.h"
 
 namespace dusknet::cpu {
@@ -17,7 +16,7 @@ Tiling tiling_of(const Convolution& c) {
 }
 
 // At the points, weights are four times the size. Large ones cost more to fetch than to work out again at each use.
-bool keeps_points(const Convolution& c) { return c.x.shape.channels * c.y.shape.channels <= tune("KEEP", 64) * 1024; }
+bool keeps_points(const Convolution& c) { return c.x.shape.channels * c.y.shape.channels <= 64 * 1024; }
 
 // Bands are whole rows of tiles, so that their results are consecutive pixels. A long one is done in several batches.
 struct TileBands {
@@ -26,7 +25,7 @@ struct TileBands {
     TileBands(const Convolution& c, const Tiling& tiling) : all_rows(c.y.shape.batch * tiling.rows) {
         const int inputs = c.x.shape.channels, outputs = c.y.shape.channels;
         const bool weights_stay_cached = inputs * outputs <= 2048;
-        const int wanted = weights_stay_cached ? tune("T1", 24) : keeps_points(c) ? tune("T2", 48) : tune("T3", 100);
+        const int wanted = weights_stay_cached ? 24 : keeps_points(c) ? 48 : 100;
         count = divide_up(all_rows, std::max(1, wanted / tiling.columns));
         const int tiles = divide_up(all_rows, count) * tiling.columns;
         batches = divide_up(tiles, wanted + wanted / 4);
@@ -47,7 +46,7 @@ public:
           bands_(c, tiling_),
           panels_(c.x.shape.channels, c.y.shape.channels, 1),
           ends_(c, panels_, bands_.count),
-          slices_(divide_up(panels_.inputs, keeps_points_ ? tune("S1", 256) : tune("S2", 32))),
+          slices_(divide_up(panels_.inputs, keeps_points_ ? 256 : 32)),
           slice_depth_(round_up(divide_up(panels_.inputs, slices_), vector_unit().lanes)),
           rows_(multiples(slice_depth_, bands_.most_tiles)),
           indices_(multiples(1, std::max(slice_depth_, bands_.most_tiles))) {
@@ -91,7 +90,8 @@ public:
                 for (int i = first_panel; i < first_panel + per_task; ++i) convolve(tiles, i, worker.scratch);
             }
             const int64_t pixel = first_pixel(first_row);
-            ends_.finish(band, panels_.region(pixel, first_pixel(end_row) - pixel, first_panel, first_panel + per_task));
+            ends_.finish(band,
+                         panels_.region(pixel, first_pixel(end_row) - pixel, first_panel, first_panel + per_task));
         });
         ends_.end();
     }
@@ -103,7 +103,9 @@ public:
 
 private:
     Spectrum inputs(float* at) const { return {at, tiling_.points(), bands_.most_tiles, slice_depth_}; }
-    Spectrum sums(float* at, const Panel& panel) const { return {at, tiling_.points(), bands_.most_tiles, panel.width}; }
+    Spectrum sums(float* at, const Panel& panel) const {
+        return {at, tiling_.points(), bands_.most_tiles, panel.width};
+    }
     Spectrum weight_points(float* at, const Panel& panel) const {
         return {at, Tiling::weight_points, slice_depth_, panel.width};
     }
@@ -126,7 +128,8 @@ private:
         for (int slice = 0; slice < slices_; ++slice) {
             const Spectrum u = weight_points(keeps_points_ ? weights(index, slice) : scratch + points_at_, panel);
             if (!keeps_points_) transform_weights(tiling_, weights(index, slice), depth(slice), u);
-            const float* next = slice + 1 < slices_ ? weights(index, slice + 1) : weights((index + 1) % panels_.count(), 0);
+            const float* next =
+                slice + 1 < slices_ ? weights(index, slice + 1) : weights((index + 1) % panels_.count(), 0);
             Product product{.rows = rows_.data(),
                             .steps = indices_.data(),
                             .row_count = tiles.count,
@@ -174,7 +177,7 @@ bool winograd_wins(const Window& window, int groups, const Shape& x, const Shape
         return false;
     // In multiply-adds of one vector. Moving a vector to or from a point takes about as long as eight.
     const int lanes = vector_unit().lanes;
-    const double move = tune("MOVE", 8);
+    const double move = 8;
     const Tiling tiling(y, window.stride_x, 0);
     const double in_vectors = divide_up(x.channels, lanes), out_vectors = divide_up(y.channels, lanes);
     const double weights = x.channels * out_vectors, tiles = 1.0 * y.batch * tiling.rows * tiling.columns;

@@ -34,25 +34,30 @@ struct Dense {
     static HWY_INLINE Line<6> inputs(const Line<6>& d) {
         const Vec even_a = minus(d[4], b2, d[2]), odd_a = minus(d[3], b2, d[1]);
         const Vec even_b = minus(d[4], a2, d[2]), odd_b = minus(d[3], a2, d[1]);
-        return {minus(d[0] + d[4], a2 + b2, d[2]), plus(even_a, a, odd_a),  minus(even_a, a, odd_a),
-                plus(even_b, b, odd_b),            minus(even_b, b, odd_b), minus(d[1] + d[5], a2 + b2, d[3])};
+        return {minus(d[0] + d[4], a2 + b2, d[2]), plus(even_a, a, odd_a),
+                minus(even_a, a, odd_a),           plus(even_b, b, odd_b),
+                minus(even_b, b, odd_b),           minus(d[1] + d[5], a2 + b2, d[3])};
     }
     static HWY_INLINE Line<6> weights(const Line<3>& g) {
         const Vec even_a = plus(g[0], a2, g[2]), even_b = plus(g[0], b2, g[2]);
-        return {g[0], plus(even_a, a, g[1]), minus(even_a, a, g[1]), plus(even_b, b, g[1]), minus(even_b, b, g[1]), g[2]};
+        return {g[0], plus(even_a, a, g[1]), minus(even_a, a, g[1]), plus(even_b, b, g[1]), minus(even_b, b, g[1]),
+                g[2]};
     }
     static HWY_INLINE Line<4> results(const Line<6>& m) {
         const Vec even_a = m[1] + m[2], odd_a = m[1] - m[2], even_b = m[3] + m[4], odd_b = m[3] - m[4];
-        return {plus(plus(m[0], over_a, even_a), over_b, even_b),
-                plus(splat(over_a * a) * odd_a, over_b * b, odd_b),
+        return {plus(plus(m[0], over_a, even_a), over_b, even_b), plus(splat(over_a * a) * odd_a, over_b * b, odd_b),
                 plus(splat(over_a * a2) * even_a, over_b * b2, even_b),
                 plus(plus(m[5], over_a * a2 * a, odd_a), over_b * b2 * b, odd_b)};
     }
     static HWY_INLINE Line<6> results_back(const Line<4>& y) {
         const Vec even_a = splat(over_a) * plus(y[0], a2, y[2]), odd_a = plus(y[1], a2, y[3]);
         const Vec even_b = splat(over_b) * plus(y[0], b2, y[2]), odd_b = plus(y[1], b2, y[3]);
-        return {y[0], plus(even_a, over_a * a, odd_a), minus(even_a, over_a * a, odd_a),
-                plus(even_b, over_b * b, odd_b), minus(even_b, over_b * b, odd_b), y[3]};
+        return {y[0],
+                plus(even_a, over_a * a, odd_a),
+                minus(even_a, over_a * a, odd_a),
+                plus(even_b, over_b * b, odd_b),
+                minus(even_b, over_b * b, odd_b),
+                y[3]};
     }
     static HWY_INLINE Line<3> weights_back(const Line<6>& u) {
         const Vec even_a = u[1] + u[2], even_b = u[3] + u[4];
@@ -171,14 +176,16 @@ void from_points(const Tiling& tiling, Tiles tiles, const Spectrum& from, const 
             const Square in{from.data + tile * from.slice_channels + channel, Scheme::points * from.point_pitch,
                             from.point_pitch};
             const Square out = footprint.in(results.y, channel), residual = footprint.in(results.residual, channel);
-            both_ways<Scheme::points, side, Scheme::results>(
-                [&](int y, int x) DUSK_LAMBDA { return load(in.at(y, x)); },
-                [&](int y, int x, Vec sum) DUSK_LAMBDA {
-                    if (y >= footprint.end_y || x >= footprint.end_x) return;
-                    Vec value = rectify(sum + bias, slope);
-                    if (results.residual) value += part.load(residual.at(y, x));
-                    part.store(value, out.at(y, x));
-                });
+            both_ways<Scheme::points, side, Scheme::results>([&](int y, int x)
+                                                                 DUSK_LAMBDA { return load(in.at(y, x)); },
+                                                             [&](int y, int x, Vec sum) DUSK_LAMBDA {
+                                                                 if (y >= footprint.end_y || x >= footprint.end_x)
+                                                                     return;
+                                                                 Vec value = rectify(sum + bias, slope);
+                                                                 if (results.residual)
+                                                                     value += part.load(residual.at(y, x));
+                                                                 part.store(value, out.at(y, x));
+                                                             });
         }
     }
 }
@@ -219,7 +226,8 @@ void transform_weights(const Tiling& tiling, const float* kernel, int inputs, co
 }
 
 void transform_results_back(const Tiling& tiling, Tiles tiles, const View& dy, const Spectrum& to) {
-    const auto work = tiling.stride == 1 ? to_points<4, 6, Dense::results_back> : to_points<4, 9, Strided::results_back>;
+    const auto work =
+        tiling.stride == 1 ? to_points<4, 6, Dense::results_back> : to_points<4, 9, Strided::results_back>;
     work(tiling, tiles, dy, Tiling::side, 0, to);
 }
 

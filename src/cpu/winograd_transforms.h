@@ -36,7 +36,8 @@ struct Spectrum {
     Spectrum(float* data, int points, int rows, int slice_channels)
         : data(data),
           slice_channels(slice_channels),
-          point_pitch(round_up(rows * slice_channels, 16) | 16),  // odd in cache lines, so points fall in different sets
+          point_pitch(round_up(rows * slice_channels, 16) |
+                      16),  // odd in cache lines, so points fall in different sets
           slice_pitch(points * point_pitch) {}
 
     float* at(int point, int slice = 0) const { return data + slice * slice_pitch + point * point_pitch; }

@@ -15,8 +15,8 @@ double row_loss(const step::YoloLoss& step, int image, int row) {
             const float* logits = step.logits.at<float>(pixel) + slot * step.head.values_per_slot();
             float* dlogits = step.dlogits.at<float>(pixel) + slot * step.head.values_per_slot();
             loss += yolo_gradient(
-                step.head, {column, row, shape.width, shape.height, slot}, [logits](int i) { return logits[i]; }, truths,
-                [dlogits](int i, float gradient) { dlogits[i] = gradient; });
+                step.head, {column, row, shape.width, shape.height, slot}, [logits](int i) { return logits[i]; },
+                truths, [dlogits](int i, float gradient) { dlogits[i] = gradient; });
         }
     return loss;
 }

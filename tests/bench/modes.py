@@ -49,8 +49,9 @@ def compiled(network: Detector, mode: str, *, training: bool) -> Forward:
         return network
     torch.compiler.reset()
     # Freezing packs the weights once, and on the CPU fuses activations and shortcuts into oneDNN's convolutions.
-    options: dict[str, str | int | bool] = {"freezing": not training, "max_autotune": mode == "autotune"}
-    forward: Forward = torch.compile(network, fullgraph=True, dynamic=False, options=options)
+    forward: Forward = torch.compile(
+        network, fullgraph=True, dynamic=False, options={"freezing": not training, "max_autotune": mode == "autotune"}
+    )
     return forward
 
 

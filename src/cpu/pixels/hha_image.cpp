@@ -85,7 +85,8 @@ HhaImage network_hha(const Frame& frame, const DepthMap& raw) {
     const Image<float> nearness = signed_nearness(depth, raw);
     Image<float> values(depth.width, depth.height, 3);
     const NetworkInput input{{.source = Source::depth}, {values.pixels.data(), {1, depth.height, depth.width, 3}, 3}};
-    const Stroke stroke = make_stroke(input, map_of(nearness), &level, fit_frame(frame, 0, input.view.shape, Fit::stretch));
+    const Stroke stroke =
+        make_stroke(input, map_of(nearness), &level, fit_frame(frame, 0, input.view.shape, Fit::stretch));
     paint({&stroke, 1});
     return {to_levels(values), level};
 }

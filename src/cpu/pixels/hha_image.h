@@ -13,7 +13,8 @@ struct HhaImage {
 // The network's encoding of the frame's depth as it stands. Nothing is filled, so a hole is a void.
 HhaImage network_hha(const Frame& frame, const DepthMap& raw);
 
-// The encoding as Gupta et al. published it: gravity from every pixel's 21x21 normal, and the lowest point as the floor.
+// The encoding as Gupta et al. published it: gravity from every pixel's 21x21 normal, and the lowest point as the
+// floor.
 HhaImage reference_hha(const Frame& frame, const DepthMap& raw);
 
 }  // namespace dusknet::cpu

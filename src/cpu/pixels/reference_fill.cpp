@@ -148,7 +148,8 @@ DepthMap reference_fill(const Frame& frame) {
     if (dot(system.known, system.known) == 0) return filled;
     const Vector solution = solve(system);
     for (int y = 0; y < filled.height; ++y)
-        for (int x = 0; x < filled.width; ++x) *filled.at(x, y) = std::max(solution[(y + 1) * system.stride + x + 1], 0.0);
+        for (int x = 0; x < filled.width; ++x)
+            *filled.at(x, y) = std::max(solution[(y + 1) * system.stride + x + 1], 0.0);
     return filled;
 }
 
