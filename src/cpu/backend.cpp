@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "cpu/box_finder.h"
 #include "cpu/ceilings.h"
 #include "cpu/encoder.h"
 #include "cpu/multiply.h"
@@ -66,8 +67,8 @@ public:
     std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) override {
         return cpu::make_encoder(std::move(inputs));
     }
-    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
-        fail("the CPU back end has no box finder");
+    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) override {
+        return cpu::make_box_finder(std::move(heads));
     }
 
     double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }

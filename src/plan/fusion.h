@@ -17,10 +17,12 @@ enum class Fusion {
     backward_sums,  // ConvolveBackData::sums
     concatenation,  // producers write into their slice
     means,          // Convolve::means
+    recompute,      // a kernel's gradient repeats the Normalize that made its input, which then need not be kept
 };
 
-constexpr std::array<std::string_view, 9> fusion_names = {
-    "batch_norm", "activation", "residual", "upsample", "gate", "moments", "backward_sums", "concatenation", "means"};
+constexpr std::array<std::string_view, 10> fusion_names = {"batch_norm", "activation", "residual",      "upsample",
+                                                           "gate",       "moments",    "backward_sums", "concatenation",
+                                                           "means",      "recompute"};
 
 class Fusions {
 public:

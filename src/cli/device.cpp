@@ -1,0 +1,71 @@
+#include "cli/device.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/parallel.h"
+#include "core/text.h"
+#include "cpu/backend.h"
+#include "cuda/backend.h"
+
+namespace dusknet::cli {
+
+std::vector<Flag> thread_flags() { return {{"threads", "N", "CPU threads (default: all cores)"}}; }
+
+std::vector<Flag> device_flags() {
+    return thread_flags() +
+           std::vector<Flag>{
+               {"nogpu", "", "use the CPU even if there is a GPU"},
+               {"i", "GPU", "which GPU to use (default: 0)"},
+               {"precision", "TYPE", "fp16, bf16 or fp32 on a GPU (default: fp16, and bf16 in training)"},
+               {"mma_sync", "", "on a Hopper GPU, use the kernels that other cards run"},
+               seed_flag(),
+           };
+}
+
+Flag seed_flag() { return {"seed", "N", "seed of all random choices (default: 0)"}; }
+Flag without_flag() { return {"without", "PASS,...", "leave out these fusion passes, or all"}; }
+
+void apply_thread_flags(Section& flags) {
+    if (flags.has("threads")) set_thread_count(flags.integer("threads", {.min = 1, .max = 1024}));
+}
+
+uint64_t read_seed(Section& flags) { return flags.integer("seed", {.fallback = 0, .min = 0}); }
+
+Fusions read_passes_left_out(Section& flags) {
+    const std::string list = flags.text("without").value_or("");
+    if (list == "all") return Fusions::all();
+    Fusions passes;
+    for (const std::string_view name : split(list, ",")) {
+        const auto* found = std::ranges::find(fusion_names, name);
+        if (found == fusion_names.end())
+            flags.reject("without",
+                         fmt::format("there is no pass \"{}\"; they are {}", name, fmt::join(fusion_names, ", ")));
+        passes.add(static_cast<Fusion>(found - fusion_names.begin()));
+    }
+    return passes;
+}
+
+std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu) {
+    apply_thread_flags(flags);
+    const auto precision = flags.choice<std::optional<Type>>(
+        "precision", {}, {{"fp32", Type::f32}, {"fp16", Type::f16}, {"bf16", Type::bf16}});
+    const int device = gpu.value_or(flags.integer("i", {.fallback = 0, .min = -1}));  // -1 is Darknet's -nogpu
+    if (!flags.flag("nogpu") && device >= 0) {
+        const auto obstacle = cuda::unavailable();
+        if (!obstacle) return cuda::open({device, precision, flags.flag("mma_sync")});
+        if (device > 0) fail("cannot use GPU {}: {}; leave out the choice of GPU to use the CPU", device, *obstacle);
+    }
+    if (precision.value_or(Type::f32) != Type::f32)
+        flags.reject("precision", "the CPU computes in fp32 only; leave out the flag");
+    return cpu::open();
+}
+
+std::unique_ptr<Backend> open_device(Section& flags) {
+    auto backend = open_quietly(flags);
+    fmt::print(stderr, "{}\n", backend->traits().name);
+    return backend;
+}
+
+}  // namespace dusknet::cli

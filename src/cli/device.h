@@ -1,0 +1,26 @@
+// The flags that choose where and how a command computes.
+#pragma once
+#include <memory>
+#include <optional>
+
+#include "cli/command.h"
+#include "plan/backend.h"
+
+namespace dusknet::cli {
+
+std::vector<Flag> thread_flags();  // -threads alone
+std::vector<Flag> device_flags();  // thread_flags() among them
+Flag seed_flag();
+Flag without_flag();
+
+void apply_thread_flags(Section& flags);
+uint64_t read_seed(Section& flags);
+Fusions read_passes_left_out(Section& flags);
+
+// GPU `gpu` if it is given, and otherwise the device that the flags ask for. It prints nothing.
+std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu = {});
+
+// Opens the device and names it on standard error, where a command prints nothing before it.
+std::unique_ptr<Backend> open_device(Section& flags);
+
+}  // namespace dusknet::cli

@@ -1,0 +1,39 @@
+#pragma once
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/model.h"
+#include "plan/inference.h"
+
+namespace dusknet {
+
+struct DetectSettings {
+    float threshold = 0.25F, nms = 0.45F;
+    bool letterbox = false;  // also when the cfg does not ask for it
+};
+
+// Frames in, boxes out. The back end and the model must outlive it.
+class Detector {
+public:
+    Detector(Backend& backend, const Model& model, const Weights& weights, int batch = 1);
+
+    const Model& model() const { return model_; }
+    Backend& backend() const { return parameters_.backend(); }
+    int batch() const { return batch_; }
+
+    // One list for each frame, by class and then by falling score. Any number of frames; they run `batch` at a time.
+    std::vector<std::vector<Detection>> detect(std::span<const Frame* const> frames, const DetectSettings& settings);
+
+private:
+    void connect();
+
+    const Model& model_;
+    int batch_;
+    ParameterStore parameters_;
+    Inference inference_;
+    std::unique_ptr<Encoder> encoder_;
+    std::unique_ptr<BoxFinder> finder_;
+};
+
+}  // namespace dusknet

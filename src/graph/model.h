@@ -1,0 +1,45 @@
+// Everything that a cfg says.
+#pragma once
+#include <string>
+#include <vector>
+
+#include "graph/augmentation.h"
+#include "graph/graph.h"
+#include "graph/schedule.h"
+#include "math/optimiser.h"
+
+namespace dusknet {
+
+// stopbackward=N above 1: the layers up to this one start to learn at iteration N.
+struct Pause {
+    int last_layer, until;
+};
+
+struct Training {
+    int batch = 1, subdivisions = 1;  // batch is a multiple of subdivisions
+    Schedule schedule;
+    Optimiser optimiser;
+    float ema_alpha = 0;
+    Augmentation augmentation;
+    float size_range = 1;  // random=: the input's sides vary by up to this factor either way
+    std::vector<Pause> pauses;
+};
+
+struct Model {
+    std::string origin, text;  // the cfg's name and contents
+    Graph graph;
+    int width = 0, height = 0;
+    int classes = 0;  // 0 without a detection layer
+    bool letterbox = false;
+    float nms_exponent = 0;  // Suppression::distance_exponent
+    Training training;
+
+    // Faults in the cfg that stop only some uses of it, each with its file and line.
+    std::vector<std::string> training_faults, input_faults;
+
+    // Each fails with the reason unless the cfg can do that job on image files.
+    void require_detector() const;
+    void require_trainable() const;
+};
+
+}  // namespace dusknet

@@ -1,0 +1,26 @@
+// Darknet's .weights: a header, then each layer's float32 blocks with no names or shapes.
+#pragma once
+#include <optional>
+
+#include "core/file.h"
+#include "graph/graph.h"
+
+namespace dusknet {
+
+struct WeightsFile {
+    Weights values;    // zero past the layers that the file fills
+    int layers = 0;    // the first so many are filled
+    int64_t seen = 0;  // images trained on
+};
+
+// A file that may end on a layer boundary, such as darknet53.conv.74.
+WeightsFile read_partial_weights(const Path& path, const Graph& graph);
+
+// A file that fills every layer.
+Weights read_weights(const Path& path, const Graph& graph);
+
+// Atomically, with the 20-byte header. All layers, or only the first `layers`.
+void write_weights(const Path& path, const Graph& graph, const Weights& values, int64_t seen,
+                   std::optional<int> layers = {});
+
+}  // namespace dusknet

@@ -1,0 +1,61 @@
+// What a layer's function uses to read its section and emit ops.
+#pragma once
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "cfg/section.h"
+#include "graph/model.h"
+
+namespace dusknet {
+
+struct Value {
+    int node;
+    Shape shape;
+};
+
+// "52x52x256": width, height and channels.
+std::string to_string(const Shape& shape);
+
+class Builder {
+public:
+    explicit Builder(Model& model) : model_(model) {}
+
+    Model& model() { return model_; }
+    Graph& graph() { return model_.graph; }
+    Layer& layer() { return graph().layers.back(); }  // the one being read
+    int layer_index() const { return static_cast<int>(model_.graph.layers.size()) - 1; }
+
+    // Makes this the section that errors point to.
+    void enter(Section& section) { section_ = &section; }
+    Value value(int node) const { return {node, model_.graph.nodes[node].shape}; }
+    Value previous() const;
+    // The layers that a key lists, by name or by number.
+    std::vector<int> earlier_layers(std::string_view key) const;
+    std::vector<Value> earlier_outputs(std::string_view key) const;
+
+    // Reads keys that only training uses. A bad one is put down in Model::training_faults and then treated as absent.
+    void training_keys(std::initializer_list<Section*> sections, const std::function<void()>& read);
+    // Darknet's switches that we do not implement: each may be absent or 0.
+    void refuse_switches(std::initializer_list<std::string_view> keys) const;
+    void refuse_in_training(std::initializer_list<std::string_view> keys);
+
+    int parameter(Role role, int count);
+    int kernel(int filters, int size, int channels);
+
+    Value emit(const Op& op, const std::vector<Value>& inputs, Shape shape);
+    Value activate(Value x, Activation activation);
+    Value concat(const std::vector<Value>& parts);
+    Value slice(Value x, int first, int channels);
+
+private:
+    int add_parameter(Role role, Shape shape);
+    int find_layer(std::string_view key, std::string_view reference) const;
+    Value output_of(int layer, std::string_view key) const;
+
+    Model& model_;
+    Section* section_ = nullptr;
+};
+
+}  // namespace dusknet

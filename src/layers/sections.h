@@ -1,0 +1,29 @@
+// One function for each cfg section. It reads its keys, emits ops and returns the layer's output.
+#pragma once
+#include "layers/builder.h"
+
+namespace dusknet::layers {
+
+Value input(Section& section, Builder& net);
+Value convolutional(Section& section, Builder& net);
+Value shortcut(Section& section, Builder& net);
+Value route(Section& section, Builder& net);
+Value acw(Section& section, Builder& net);
+Value scale_channels(Section& section, Builder& net);
+Value upsample(Section& section, Builder& net);
+Value maxpool(Section& section, Builder& net);
+Value avgpool(Section& section, Builder& net);
+Value dropout(Section& section, Builder& net);
+Value yolo(Section& section, Builder& net);
+
+// The input that [net] describes.
+Value first_input(Section& section, Builder& net);
+// The training keys of [net], and those that Darknet takes from the last detection layer.
+void read_training(Section& section, Section& last_head, Builder& net);
+
+Activation read_activation(Section& section, Activation fallback = {});
+
+// Limits that keep the arithmetic on sizes within an int.
+constexpr int longest_side = 1 << 15, widest_window = 255;
+
+}  // namespace dusknet::layers

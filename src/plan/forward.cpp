@@ -1,0 +1,125 @@
+// Each op's forward steps.
+#include "plan/lowering.h"
+
+namespace dusknet {
+namespace {
+
+// Emits one node's steps and returns its value.
+struct Forward {
+    Lowering& to;
+    int index;
+    const Node& node = to.graph.nodes[index];
+    Lowered& result = to.nodes[index];
+
+    View input(int i = 0) const { return to.nodes[node.inputs[i]].value; }
+    View output() const { return to.map(node.shape, to.options.type); }
+    View emit(Work work, const View& y) const {
+        to.emit(std::move(work));
+        return y;
+    }
+
+    View operator()(const op::Input& /*op*/) const {
+        return to.plan.inputs.emplace_back(to.map(node.shape, to.options.type, Storage::kept));
+    }
+
+    View operator()(const op::Convolution& op) const {
+        const View y = output();
+        return emit(step::Convolve{input(), to.parameter(op.kernel), y, op.window, op.groups, to.parameter(op.bias)},
+                    y);
+    }
+
+    View operator()(const op::BatchNorm& op) const {
+        Norm& norm = result.norm;
+        norm = {to.parameter(op.mean), to.parameter(op.variance), to.parameter(op.scale), to.parameter(op.shift)};
+        if (to.uses_batch_statistics(node)) {
+            const View mean = to.floats(node.shape.channels), variance = to.floats(node.shape.channels);
+            to.emit(step::Moments{input(), mean, variance, norm.mean, norm.variance, to.plan.controls});
+            norm.mean = mean;
+            norm.variance = variance;
+        }
+        const View y = output();
+        return emit(step::Normalize{input(), y, norm, op.activation}, y);
+    }
+
+    View operator()(const op::Activate& op) const {
+        const View y = output();
+        return emit(step::Sum{.a = input(), .y = y, .activation = op.activation}, y);
+    }
+
+    View operator()(const op::Add& /*op*/) const {
+        const View y = output();
+        return emit(step::Sum{input(0), input(1), y}, y);
+    }
+
+    View operator()(const op::Concat& /*op*/) const {
+        std::vector<View> parts(node.inputs.size());
+        for (int i = 0; i < std::ssize(parts); ++i) parts[i] = input(i);
+        return to.concat(parts);
+    }
+
+    View operator()(const op::Slice& op) const { return to.slice(input(), op.first_channel, node.shape.channels); }
+
+    View operator()(const op::Upsample& op) const {
+        const View y = output();
+        return emit(step::Upsample{input(), y, op.stride, op.scale}, y);
+    }
+
+    View operator()(const op::MaxPool& op) const {
+        const View y = output();
+        if (to.options.learning) result.saved = to.map(node.shape, Type::u16);
+        return emit(step::MaxPool{input(), y, result.saved, op.window}, y);
+    }
+
+    View operator()(const op::Average& op) const {
+        const View y = op.in_float ? to.map(node.shape, Type::f32) : output();
+        return emit(step::Average{input(), y}, y);
+    }
+
+    View operator()(const op::Scale& /*op*/) const {
+        const View y = output();
+        return emit(step::Scale{input(0), input(1), y}, y);
+    }
+
+    View operator()(const op::Gate& op) const {
+        const step::GateWeights weights{to.parameter(op.squeeze_bias), to.parameter(op.squeeze),
+                                        to.parameter(op.excite_bias), to.parameter(op.excite)};
+        result.saved = to.map(weights.squeeze_bias.shape, Type::f32);
+        const View gate = to.like(input());
+        return emit(step::Gate{input(), result.saved, gate, weights}, gate);
+    }
+
+    View operator()(const op::Dropout& op) const {
+        if (!to.options.learning || op.probability == 0) return input();
+        const View y = output();
+        return emit(step::Dropout{input(), y, to.plan.controls, op.probability, index}, y);
+    }
+
+    View operator()(const op::Yolo& /*op*/) const { return input(); }
+};
+
+std::vector<bool> needed_nodes(const Graph& graph) {
+    std::vector<bool> needed(graph.nodes.size());
+    for (const auto& roots : {graph.inputs(), graph.heads(), graph.outputs()})
+        for (const int node : roots) needed[node] = true;
+    for (size_t i = needed.size(); i-- > 0;)
+        if (needed[i])
+            for (const int input : graph.nodes[i].inputs) needed[input] = true;
+    return needed;
+}
+
+}  // namespace
+
+void lower_forward(Lowering& lowering) {
+    const Graph& graph = lowering.graph;
+    const std::vector<bool> needed = needed_nodes(graph);
+    for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+        lowering.layer = graph.nodes[i].layer;
+        if (needed[i]) lowering.nodes[i].value = std::visit(Forward{lowering, i}, graph.nodes[i].op);
+    }
+    for (const int node : graph.outputs()) {
+        const View output = lowering.plan.outputs.emplace_back(lowering.nodes[node].value);
+        lowering.plan.buffers[output.buffer].storage = Storage::kept;
+    }
+}
+
+}  // namespace dusknet

@@ -1,0 +1,50 @@
+#include "support/cases.h"
+#include "support/harness.h"
+#include "support/reference.h"
+
+using namespace dusknet;
+using namespace dusknet::test;
+
+namespace {
+
+// The loss is the output's dot product with a fixed random tensor.
+void check_gradients(const Case& row, const Graph& graph) {
+    const Plan plan = make_plan(graph, {.batch = row.batch, .channel_alignment = 8, .learning = Learning{}});
+    const StepRange passes{0, plan.all().end - 1};
+    Reference reference(plan);
+    const View weights = plan.buffers[static_cast<int>(Storage::parameters)].whole;
+    reference.write(weights, random_weights(graph));
+    for (const View& input : plan.inputs) reference.write(input, random_values(input.shape.count(), input.buffer));
+    const std::vector<float> probe = random_values(plan.output_gradient.shape.count(), 0);
+    reference.write(plan.output_gradient, probe);
+    reference.run(passes);
+    const std::vector<double> gradients = reference.read(plan.buffers[static_cast<int>(Storage::gradients)].whole);
+
+    for (const Parameter& parameter : graph.parameters) {
+        if (parameter.is_statistic() || graph.layers[parameter.layer].rate == 0) continue;
+        const std::vector<float> direction = random_values(parameter.count(), parameter.offset);
+        const auto loss_after_moving = [&](double distance) {
+            for (int i = 0; i < parameter.count(); ++i)
+                reference.at(weights)[parameter.offset + i] += distance * direction[i];
+            reference.run(passes);
+            double loss = 0;
+            const std::vector<double> output = reference.read(plan.outputs[0]);
+            for (size_t i = 0; i < output.size(); ++i) loss += output[i] * probe[i];
+            return loss;
+        };
+        constexpr double step = 1e-7;
+        const double ahead = loss_after_moving(step), behind = loss_after_moving(-2 * step);
+        double slope = 0;
+        for (int i = 0; i < parameter.count(); ++i) slope += gradients[parameter.offset + i] * direction[i];
+        CHECK_MESSAGE(std::abs((ahead - behind) / (2 * step) - slope) <= 1e-5 * std::max(1.0, std::abs(slope)),
+                      row.name, ", layer ", parameter.layer);
+    }
+}
+
+}  // namespace
+
+// [yolo]'s loss has its own check, in math/yolo_test.cpp.
+TEST_CASE("every op's derivative matches finite differences in double") {
+    for (const Case& row : cases())
+        if (const Graph graph = model_of(row.cfg).graph; graph.heads().empty()) check_gradients(row, graph);
+}
