@@ -23,12 +23,6 @@ void check_order(const Raster& first, const Raster& second, const SampleFiles& f
              files.first.string(), files.second.string(), name_of(kind));
 }
 
-// The same camera, counted in the pixels of a resized image.
-Camera resized(Camera camera, Frame::Size from, Frame::Size to) {
-    const float x = float(to.width) / from.width, y = float(to.height) / from.height;
-    return {camera.fx * x, camera.fy * y, (camera.cx + 0.5F) * x - 0.5F, (camera.cy + 0.5F) * y - 0.5F};
-}
-
 }  // namespace
 
 FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances)
@@ -66,7 +60,7 @@ void FrameReader::add_second(Frame& frame, const Raster& raster, const Path& pat
     }
 }
 
-Frame FrameReader::decode(const SampleFiles& files) const {
+Frame FrameReader::read(const SampleFiles& files) const {
     Frame frame{.rig = settings_.rig};
     Raster first = read_raster(files.first);
     if (!files.second.empty()) {
@@ -90,17 +84,5 @@ Frame FrameReader::decode(const SampleFiles& files) const {
         frame.colour = to_colour(std::move(first), files.first);
     return frame;
 }
-
-FrameReader::Shot FrameReader::read_shot(const SampleFiles& files) const {
-    Shot shot{decode(files)};
-    Frame& frame = shot.frame;
-    if (!network_reads_.colour && !frame.colour.empty()) {
-        std::swap(shot.unread_colour, frame.colour);
-        if (frame.rig.camera) frame.rig.camera = resized(*frame.rig.camera, shot.size(), frame.size());
-    }
-    return shot;
-}
-
-Frame FrameReader::read(const SampleFiles& files) const { return read_shot(files).frame; }
 
 }  // namespace dusknet

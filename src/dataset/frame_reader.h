@@ -12,7 +12,7 @@ namespace dusknet {
 struct SampleLayout {
     enum class Need : uint8_t {
         first,     // the second file is not read
-        both,      //
+        both,      // but one file will do if its alpha channel holds the map
         second,    // a line with one file, and no partner, names the second
         optional,  // the second file gives distances if it is there
     };
@@ -31,22 +31,10 @@ public:
 
     const SampleLayout& layout() const { return layout_; }
 
+    // A colour file is kept even if the network reads none, since boxes and the camera count in its pixels.
     Frame read(const SampleFiles& files) const;
 
-    // Colour that the network does not read would still guide the fill, so it is kept apart, for pictures and sizes.
-    struct Shot {
-        Frame frame;
-        ColourImage unread_colour;
-
-        const ColourImage& colour() const { return frame.colour.empty() ? unread_colour : frame.colour; }
-        Frame::Size size() const {
-            return colour().empty() ? frame.size() : Frame::Size{colour().width, colour().height};
-        }
-    };
-    Shot read_shot(const SampleFiles& files) const;
-
 private:
-    Frame decode(const SampleFiles& files) const;
     void add_second(Frame& frame, const Raster& raster, const Path& path) const;
 
     FrameSettings settings_;

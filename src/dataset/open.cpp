@@ -29,7 +29,7 @@ Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<
     if (!entry.problem.empty()) return {{.problems = {entry.problem}}};
     std::optional<Frame::Size> size;
     const auto image_size = [&] {
-        if (!size) size = reader.read_shot(entry.files).size();
+        if (!size) size = reader.read(entry.files).size();
         return *size;
     };
     Inspection result;

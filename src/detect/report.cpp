@@ -26,7 +26,8 @@ std::string json_object(const Object& object) {
     return text + "}";
 }
 
-ColourImage picture_of_second(const Frame& frame, Frame::Size size) {
+ColourImage picture_of_second(const Frame& frame) {
+    const Frame::Size size = frame.size();
     if (!frame.depth.empty()) return colourise_depth(frame.depth, size.width, size.height);
     if (!frame.disparity.empty()) return colourise_disparity(frame.disparity, size.width, size.height);
     return frame.image.empty() ? ColourImage() : show_intensities(frame.image, size.width, size.height);
@@ -72,15 +73,15 @@ std::string json_record(int64_t frame_id, const std::string& filename, std::span
     return text + "\n ]\n}";
 }
 
-ColourImage draw_objects(const FrameReader::Shot& shot, std::span<const Object> objects, bool show_second) {
+ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second) {
     std::vector<CaptionedBox> boxes;
     for (const auto& [detection, name, placement] : objects) {
         std::string caption = fmt::format("{} {:.0f}%", name, 100 * detection.score);
         if (placement) caption += fmt::format("  {:.1f} m", placement->distance);
         boxes.push_back({detection.box, detection.class_id, caption});
     }
-    ColourImage colour = shot.colour();
-    ColourImage second = show_second || colour.empty() ? picture_of_second(shot.frame, shot.size()) : ColourImage();
+    ColourImage colour = frame.colour;
+    ColourImage second = show_second || colour.empty() ? picture_of_second(frame) : ColourImage();
     for (ColourImage* picture : {&colour, &second}) draw_boxes(*picture, boxes);
     return second.empty() ? colour : colour.empty() ? second : side_by_side(colour, second);
 }

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "dataset/frame_reader.h"
 #include "detect/position.h"
 
 namespace dusknet {
@@ -26,6 +25,6 @@ std::string printed_line(const Object& object, Frame::Size size, bool extended);
 std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects);
 
 // With `show_second`, the depth, disparity or thermal image stands beside the colour one, with the same boxes.
-ColourImage draw_objects(const FrameReader::Shot& shot, std::span<const Object> objects, bool show_second);
+ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second);
 
 }  // namespace dusknet
