@@ -173,9 +173,17 @@ TEST_CASE("real depth files read to the values that NumPy and Pillow give") {
         double total = 0;
         for (const float value : map.pixels) total += value;
         CHECK(total == doctest::Approx(sum).epsilon(1e-4));
-        CHECK(*map.at(200, 300) == doctest::Approx(sample));
+        CHECK(*map.at(200, 150) == doctest::Approx(sample));
     };
-REAL
+    check(read_depth(*folder / "tum_5000.png", {5000}), 204859, 366743.8, 2.62860F);
+    check(read_depth(*folder / "mm.pgm", {1000}), 209236, 766856.9, 9.18300F);
+    check(read_depth(*folder / "mm.tiff", {1000}), 306056, 112729.1, 0.37300F);
+    check(read_depth(*folder / "mm.npy", {1000}), 107095, 84286.3, 0.75800F);
+    check(read_depth(*folder / "metres_float.tiff", {}), 307200, 380019.1, 1.37399F);
+    check(read_depth(*folder / "sunrgbd.png", {.format = DepthFormat::sunrgbd}), 162067, 318566.5, 1.71300F);
+    check(read_disparity(*folder / "disparity.pfm"), 360593, 13136975.6, 12.62775F);
+    // JPEG decoders differ by a level.
+    CHECK(std::abs(*read_depth(*folder / "eight_bit.jpg", {32.69F}).at(200, 150) - 188 / 32.69F) < 0.035F);
 }
 
 }  // namespace
