@@ -1,5 +1,6 @@
 #include "io/raster.h"
 
+#include <fmt/format.h>
 #include <libexif/exif-data.h>
 #include <stb/stb_image.h>
 
@@ -9,6 +10,7 @@
 #include <memory>
 
 #include "core/error.h"
+#include "io/npy.h"
 
 namespace dusknet {
 namespace {
@@ -65,11 +67,39 @@ Raster decode_bmp(std::string_view bytes, const Path& path) {
     return decode_with_stb(bytes, path);
 }
 
+// Height by width, with channels last or first. Axes of length 1, such as a batch, do not count.
+Raster decode_npy(std::string_view bytes, const Path& path) {
+    NpyArray array = parse_npy(bytes, path.string());
+    std::vector<int64_t> shape = array.shape;
+    while (shape.size() > 2 && shape.front() == 1) shape.erase(shape.begin());
+    if (shape.size() == 2) shape.push_back(1);
+    const bool channels_first = shape.size() == 3 && shape[2] > 4;
+    if (channels_first) std::rotate(shape.begin(), shape.begin() + 1, shape.end());
+    if (shape.size() != 3 || shape[2] < 1 || shape[2] > 4)
+        fail("{}: the array's shape is ({}), where an image's is (height, width) with up to 4 channels", path.string(),
+             fmt::join(array.shape, ", "));
+    check_image_size(path, shape[1], shape[0]);
+
+    const auto held_as = [&]<class T>(T) {
+        Image<T> image(shape[1], shape[0], shape[2]);
+        const size_t area = shape[0] * shape[1], channels = shape[2];
+        for (size_t i = 0; i < area; ++i)
+            for (size_t c = 0; c < channels; ++c)
+                image.pixels[i * channels + c] = static_cast<T>(array.values[channels_first ? c * area + i : i * channels + c]);
+        return image;
+    };
+    if (!array.is_integer) return {held_as(0.F), 1, false};
+    const float full_range = std::exp2(static_cast<float>(array.bits)) - 1;
+    if (array.bits > 16 || std::ranges::min(array.values) < 0) return {held_as(0.F), full_range};
+    return array.bits == 8 ? Raster{held_as(uint8_t{})} : Raster{held_as(uint16_t{}), full_range};
+}
+
 Raster decode(const Path& path) {
     const std::string bytes = read_file(path);
     if (bytes.empty()) fail("{}: the file is empty", path.string());
     if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, path);
     if (bytes.starts_with("\x89PNG")) return decode_png(bytes, path);
+    if (bytes.starts_with("\x93NUMPY")) return decode_npy(bytes, path);
     if (bytes.starts_with("BM")) return decode_bmp(bytes, path);
     for (const std::string_view mark : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv})
         if (bytes.starts_with(mark)) return decode_tiff(path);

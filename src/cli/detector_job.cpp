@@ -1,0 +1,60 @@
+#include "cli/detector_job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/data_flags.h"
+#include "cli/device.h"
+#include "io/weights.h"
+#include "layers/read_model.h"
+
+namespace dusknet::cli {
+namespace {
+
+Model read_detector_model(const Path& cfg) {
+    Model model = read_model(cfg);
+    model.require_detector();
+    return model;
+}
+
+}  // namespace
+
+std::vector<Flag> detector_flags() {
+    return std::vector<Flag>{{"thresh", "T", "keep scores above this (default: 0.25)"},
+                             {"nms", "T", "drop a box that overlaps a better one by more (default: 0.45; 0 keeps all)"},
+                             {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"},
+                             {"dont_show", "", "does nothing: no window is ever opened"}} +
+           data_flags() + device_flags();
+}
+
+DetectSettings read_detect_settings(Section& flags) {
+    const DetectSettings usual;
+    return {flags.number("thresh", {.fallback = usual.threshold, .min = 0, .max = 1}),
+            flags.number("nms", {.fallback = usual.nms, .min = 0, .max = 1}), flags.flag("letter_box")};
+}
+
+DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
+    : backend(open_device(arguments.flags)),
+      data(read_data_file(arguments.positional[0], arguments.flags)),
+      model(read_detector_model(arguments.positional[1])),
+      names(read_class_names(data, model.classes)),
+      reader(model.graph.input_specs(), data.frames, distances),
+      weights(read_weights(arguments.positional[2], model.graph)) {}
+
+Detector DetectorJob::make_detector(size_t samples) {
+    const size_t batch = std::clamp<size_t>(samples, 1, backend->traits().preferred_batch);
+    return {*backend, model, std::exchange(weights, {}), static_cast<int>(batch)};
+}
+
+std::unique_ptr<AtomicFile> open_out_flag(Arguments& arguments) {
+    const auto path = arguments.flags.text("out");
+    if (!path) return nullptr;
+    for (const std::string& input : arguments.positional) {
+        std::error_code absent;
+        if (std::filesystem::equivalent(*path, input, absent))
+            arguments.flags.reject("out", *path + " is one of the command's inputs; name another file");
+    }
+    return std::make_unique<AtomicFile>(*path);
+}
+
+}  // namespace dusknet::cli

@@ -1,0 +1,30 @@
+// What the commands that take DATA CFG WEIGHTS share.
+#pragma once
+#include "cli/command.h"
+#include "dataset/frame_reader.h"
+#include "detect/detector.h"
+
+namespace dusknet::cli {
+
+// The device and data flags, and those that read_detect_settings() reads.
+std::vector<Flag> detector_flags();
+DetectSettings read_detect_settings(Section& flags);
+
+struct DetectorJob {
+    std::unique_ptr<Backend> backend;
+    DataFile data;
+    Model model;
+    std::vector<std::string> names;
+    FrameReader reader;
+    Weights weights;
+
+    DetectorJob(Arguments& arguments, FrameReader::Distances distances);
+
+    // In batches that suit the device and are no larger than the list. The weights move into it.
+    Detector make_detector(size_t samples);
+};
+
+// Fails now, and not after the work, if -out cannot be written or would replace one of the command's arguments.
+std::unique_ptr<AtomicFile> open_out_flag(Arguments& arguments);
+
+}  // namespace dusknet::cli

@@ -1,0 +1,138 @@
+#include <unistd.h>
+
+#include <utility>
+
+#include "cli/detector_job.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "detect/report.h"
+#include "detect/standard_input.h"
+#include "io/image_file.h"
+
+namespace dusknet::cli {
+namespace {
+
+// Prints each answer, and keeps the JSON and the pictures.
+class Reporter {
+public:
+    Reporter(Arguments& arguments, std::span<const std::string> names)
+        : names_(names),
+          extended_(arguments.flags.flag("ext_output")),
+          show_second_(arguments.flags.flag("show_depth")),
+          picture_(arguments.flags.text("picture").value_or("predictions.jpg")),
+          picture_folder_(arguments.flags.text("pictures")),
+          json_(open_out_flag(arguments)) {
+        if (picture_folder_) prepare_folder(*picture_folder_);
+        if (json_) json_->write("[");
+    }
+
+    void receive(std::span<Answer> answers) {
+        std::vector<std::vector<Object>> objects(answers.size());
+        parallel_for(std::ssize(answers), [&](int64_t i) {
+            const Answer& answer = answers[i];
+            objects[i] = describe_objects(answer.detections, answer.frame, names_);
+            if (!picture_folder_ || !answer.entry.problem.empty()) return;
+            // Numbered, since images of several folders may share a name.
+            const Path name = fmt::format("{:06}_{}.jpg", seen_ + i + 1, answer.entry.files.first.stem().string());
+            write_image(*picture_folder_ / name, draw_objects(answer.frame, objects[i], show_second_));
+        });
+        for (size_t i = 0; i < answers.size(); ++i) report(answers[i], std::move(objects[i]));
+        std::fflush(stdout);
+    }
+
+    // Each picture replaces the one before, so only one that could be looked at is drawn.
+    void save_last_picture() {
+        if (!undrawn_) return;
+        const auto [frame, objects] = *std::exchange(undrawn_, {});
+        try {
+            write_image(picture_, draw_objects(frame, objects, show_second_));
+        } catch (const Error& error) {
+            complain(error.what());
+        }
+    }
+
+    // Whether all went well.
+    bool finish() {
+        if (seen_ == 0 && ::isatty(STDIN_FILENO) == 0)
+            fail("no image was given; name one after the weights, or send a list to standard input");
+        if (json_ && answered_ > 0) {
+            json_->write("\n]\n");
+            json_->commit();
+        }
+        if (seen_ > 1 && answered_ < seen_) complain(fmt::format("{} of {} samples were skipped", seen_ - answered_, seen_));
+        return !failed_;
+    }
+
+private:
+    void report(Answer& answer, std::vector<Object> objects) {
+        ++seen_;
+        if (!answer.entry.problem.empty()) return complain(answer.entry.problem);
+        fmt::print("{}: Predicted in {:f} milli-seconds.\n", answer.entry.name, answer.milliseconds);
+        for (const Object& object : objects) fmt::print("{}\n", printed_line(object, answer.frame.size(), extended_));
+        if (json_) json_->write((answered_ > 0 ? ",\n" : "\n") + json_record(seen_, answer.entry.name, objects));
+        ++answered_;
+        undrawn_.emplace(std::move(answer.frame), std::move(objects));
+    }
+
+    void complain(std::string_view problem) {
+        std::fflush(stdout);
+        fmt::print(stderr, "error: {}\n", problem);
+        failed_ = true;
+    }
+
+    std::span<const std::string> names_;
+    bool extended_, show_second_;
+    Path picture_;
+    std::optional<Path> picture_folder_;
+    std::unique_ptr<AtomicFile> json_;
+    std::optional<std::pair<Frame, std::vector<Object>>> undrawn_;
+    int64_t seen_ = 0, answered_ = 0;
+    bool failed_ = false;
+};
+
+Listing listing_of(std::span<const std::string> files, const DetectorJob& job) {
+    const bool is_folder = std::filesystem::is_directory(files[0]);
+    if (is_folder || (files.size() == 1 && lower_case(Path(files[0]).extension().string()) == ".txt"))
+        return read_listing(files[0], job.reader.layout(), files.size() > 1 ? files[1] : "");
+    const std::vector<std::string_view> names(files.begin(), files.end());
+    return {{ListParser(job.reader.layout(), {Path()}).entry_for(names, "")}};
+}
+
+int run(Arguments& arguments) {
+    DetectorJob job(arguments, FrameReader::Distances::wanted);
+    const DetectSettings settings = read_detect_settings(arguments.flags);
+    Reporter reporter(arguments, job.names);
+    const auto answer = [&](SampleSource& source, size_t samples) {
+        Detector detector = job.make_detector(samples);
+        run_list(detector, settings, source,
+                 {[&](const SampleFiles& files) { return job.reader.read(files); },
+                  [&](std::span<Answer> answers) { reporter.receive(answers); },
+                  [&] { reporter.save_last_picture(); }});
+        return reporter.finish();
+    };
+
+    const auto files = std::span(arguments.positional).subspan(3);
+    if (files.empty()) {
+        StandardInput input(job.reader.layout(), job.data.path.parent_path());
+        return answer(input, input.waiting(job.backend->traits().preferred_batch)) ? 0 : 1;
+    }
+    Listing listing = listing_of(files, job);
+    const size_t samples = listing.entries.size();
+    FixedSamples source(std::move(listing.entries));
+    return answer(source, samples) && listing.unpaired_first.empty() ? 0 : 1;
+}
+
+const Registration registration([] {
+    return Command{"detector test", "DATA CFG WEIGHTS [IMAGE [SECOND]]",
+                   "Detect in an image or a pair, in folders of them, or in a list (a .txt file, or standard input).",
+                   std::vector<Flag>{{"ext_output", "", "print each box in pixels"},
+                                     {"out", "FILE", "save the detections as JSON"},
+                                     {"picture", "FILE", "where the last picture goes (default: predictions.jpg)"},
+                                     {"pictures", "DIR", "also save every image's picture"},
+                                     {"show_depth", "", "draw the boxes on the depth image too, beside the colour one"}} +
+                       detector_flags(),
+                   run};
+});
+
+}  // namespace
+}  // namespace dusknet::cli

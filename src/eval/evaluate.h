@@ -1,0 +1,18 @@
+#pragma once
+#include "dataset/data_set.h"
+#include "detect/detector.h"
+#include "eval/scores.h"
+
+namespace dusknet {
+
+struct EvalSettings {
+    ScoreRules rules;
+    float nms = DetectSettings().nms;
+    bool letterbox = false;
+    std::vector<Sample> difficult;  // empty, or one for each sample
+};
+
+// Runs the detector over the whole set. Samples that cannot be read make one Error, at the end.
+Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings = {});
+
+}  // namespace dusknet
