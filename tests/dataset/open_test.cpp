@@ -23,7 +23,8 @@ struct Synthetic : test::Scratch {
 
     DataSet open(Split split, const std::string& more_keys = "") const {
         const DataFile data = read_data_file(write("a.data", more_keys + read_file(*this / "synth.data")));
-        return open_data_set(data, split, FrameReader(std::vector{colour, depth}, data.frames), read_class_names(data, 1));
+        return open_data_set(data, split, FrameReader(std::vector{colour, depth}, data.frames),
+                             read_class_names(data, 1));
     }
 };
 
@@ -108,7 +109,9 @@ TEST_CASE("a frame holds what its network reads") {
 
     CHECK_MENTIONS(test::error_of([&] { read_frame({colour, depth}, millimetres, {rgb}); }), "has no depth file");
     CHECK_MENTIONS(test::error_of([&] { read_frame({colour, depth}, {}, {grey, rgb}); }), "wrong order");
-    CHECK_MENTIONS(test::error_of([&] { read_frame({colour, depth}, {.second = Second::image}, {rgb, grey}); }),
+    CHECK_MENTIONS(test::error_of([&] {
+                       read_frame({colour, depth}, {.second = Second::image}, {rgb, grey});
+                   }),
                    "second=image cannot be turned into the depth");
 }
 
