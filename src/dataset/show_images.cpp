@@ -40,13 +40,15 @@ void save_training_images(Backend& backend, Loader& loader, int64_t first, int b
                           const Path& folder) {
     prepare_folder(folder);
     std::vector<Memory> memory;
-    const auto allocate = [&](Shape shape) {
-        return View{memory.emplace_back(backend.allocate(shape.count() * sizeof(float))).get(), shape, shape.channels};
+    const auto allocate = [&](Shape size) {
+        return View{memory.emplace_back(backend.allocate(size.count() * sizeof(float))).get(), size, size.channels};
     };
-    const int batch = inputs[0].view.shape.batch;
+    const Shape shape = inputs[0].view.shape;
+    const int batch = shape.batch;
     const View truths = allocate({batch, 1, 1, loader.truth_capacity() * Truths::values});
     std::vector<NetworkInput> plain;  // in fp32 and unpadded, whatever the network trains in
-    for (const NetworkInput& input : inputs) plain.push_back({input.spec, allocate(input.view.shape)});
+    for (const NetworkInput& input : inputs)
+        plain.push_back({input.spec, allocate({batch, shape.height, shape.width, input.spec.channels})});
 
     for (int i = 0; i < batches * batch; ++i) {
         if (i % batch == 0) loader.load(first + i, plain, truths);
