@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 
 #include "core/error.h"
+#include "cuda/pixels/encoder.h"
 #include "cuda/runtime/device.h"
 
 namespace dusknet::cuda {
@@ -32,8 +33,8 @@ public:
         fail("the GPU back end has no steps yet");
     }
 
-    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> /*inputs*/) override {
-        fail("the GPU back end has no encoder yet");
+    std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) override {
+        return cuda::make_encoder(device_, std::move(inputs));
     }
 
     std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
