@@ -32,7 +32,8 @@ const void* Courier::add(const void* host, size_t bytes) {
     constexpr size_t chunk_bytes = size_t{256} << 10;
     const size_t offset = used_;
     for (size_t done = 0; done < bytes; done += chunk_bytes)
-        chunks_.push_back({static_cast<const std::byte*>(host) + done, offset + done, std::min(chunk_bytes, bytes - done)});
+        chunks_.push_back(
+            {static_cast<const std::byte*>(host) + done, offset + done, std::min(chunk_bytes, bytes - done)});
     used_ += room_for(bytes);
     return parcels_[current_].delivered.get() + offset;
 }

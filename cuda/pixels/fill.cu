@@ -16,6 +16,7 @@ namespace {
 using namespace pixels;
 
 constexpr int pyramid_side = 1 << (Fill::levels - 1);  // in finest cells
+constexpr int pyramid_threads = pyramid_side * pyramid_side;
 constexpr int threads = 256, warp = 32;
 constexpr int search_threads = 512;
 
@@ -24,7 +25,7 @@ DUSK_DEVICE void for_own_element(const Grid<T>& grid, int64_t index, Work work) 
     if (index < grid.count()) grid.data[index] = work(int(index) % grid.width, int(index) / grid.width);
 }
 
-__global__ void build_pyramids(const DepthJob* __restrict__ jobs) {
+__global__ __launch_bounds__(pyramid_threads) void build_pyramids(const DepthJob* __restrict__ jobs) {
     const Fill& fill = jobs[blockIdx.z].fill;
     for (int level = 0, side = pyramid_side; level < Fill::levels; ++level, side /= 2) {
         const int x = blockIdx.x * side + threadIdx.x % side, y = blockIdx.y * side + threadIdx.x / side;
@@ -40,13 +41,31 @@ __global__ void find_cores_and_patches(const DepthJob* __restrict__ jobs) {
     if (blockIdx.y == 0)
         for_own_element(fill.cores, thread_index(), [&](int x, int y) { return is_core(fill, x, y); });
     else
-        for_own_element(levelling.patches, thread_index(),
-                        [&](int x, int y) { return patch_at(fill.cells[Levelling::cell_level], levelling.rays, x, y); });
+        for_own_element(levelling.patches, thread_index(), [&](int x, int y) {
+            return patch_at(fill.cells[Levelling::cell_level], levelling.rays, x, y);
+        });
 }
 
 __global__ void find_voids(const DepthJob* __restrict__ jobs) {
     const Fill& fill = jobs[blockIdx.z].fill;
     for_own_element(fill.voids, thread_index(), [&](int x, int y) { return is_void(fill, x, y); });
+}
+
+DUSK_DEVICE float filled_nearness(const Fill& fill, int x, int y) {
+    const float reading = nearness_of(fill.metres(x, y));
+    if (reading > 0 || in_void(fill, x, y)) return reading;
+    const Triple colour = guide_at(fill, x, y);
+    Estimate estimate;
+    for (int level = 0; level < Fill::levels && !estimate.is_settled(); ++level) {
+        const Point at{in_cells(fill, level, x), in_cells(fill, level, y)};
+        float weights = 0, weighted = 0;
+        for_cells_near(fill, level, {x, y, 1, 1}, [&](Cell cell, Point centre) {
+            const float weight = cell_weight(cell, centre, at, colour);
+            weights += weight, weighted += weight * cell.nearness;
+        });
+        estimate.add(level, weights, weighted);
+    }
+    return estimate.signed_nearness();
 }
 
 DUSK_DEVICE Totals warp_total(Totals totals) {
@@ -77,7 +96,7 @@ struct BlockSum {
     }
 };
 
-__global__ __launch_bounds__(search_threads) void level_and_fill(const DepthJob* __restrict__ jobs) {
+__global__ __launch_bounds__(search_threads, 2) void level_and_fill(const DepthJob* __restrict__ jobs) {
     const DepthJob& job = jobs[blockIdx.z];
     if (blockIdx.x == 0) {
         const Level level = find_level(job.levelling, BlockSum{job.levelling.patches});
@@ -99,7 +118,7 @@ void fill_depth(std::span<const DepthJob> jobs, const DepthJob* on_device, cudaS
         area = std::max(area, job.fill.nearness.count());
     }
     const unsigned frames = jobs.size(), flag_blocks = divide_up(flags, threads);
-    launch(build_pyramids, {dim3(columns, rows, frames), pyramid_side * pyramid_side, stream}, on_device);
+    launch(build_pyramids, {dim3(columns, rows, frames), pyramid_threads, stream}, on_device);
     launch(find_cores_and_patches, {dim3(flag_blocks, 2, frames), threads, stream}, on_device);
     launch(find_voids, {dim3(flag_blocks, 1, frames), threads, stream}, on_device);
     launch(level_and_fill, {dim3(1 + divide_up(area, search_threads), 1, frames), search_threads, stream}, on_device);

@@ -16,9 +16,8 @@ namespace {
 // Voids stay no_reading.
 DepthMap network_fill(const Frame& frame) {
     DepthMap filled = cpu::fill_depth(frame, true, false).nearness;
-    std::ranges::transform(filled.pixels, frame.depth.pixels, filled.pixels.begin(), [](float nearness, float raw) {
-        return nearness < 0 ? -1 / nearness : raw;
-    });
+    std::ranges::transform(filled.pixels, frame.depth.pixels, filled.pixels.begin(),
+                           [](float nearness, float raw) { return nearness < 0 ? -1 / nearness : raw; });
     return filled;
 }
 

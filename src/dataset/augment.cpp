@@ -30,7 +30,8 @@ Span draw_span(Random& random, float jitter, float zoom) {
 // From fractions of the input to fractions of the frame. It turns in pixels, where angles are true.
 Warp draw_crop(const Augmentation& augmentation, Random& random, Frame::Size frame, Shape input) {
     const float zoom = draw_factor(random, augmentation.zoom);
-    const Span across = draw_span(random, augmentation.jitter, zoom), down = draw_span(random, augmentation.jitter, zoom);
+    const Span across = draw_span(random, augmentation.jitter, zoom),
+               down = draw_span(random, augmentation.jitter, zoom);
     float width = across.size * frame.width, height = down.size * frame.height;
     if (augmentation.letter_box) {
         const float aspect = float(input.width) / float(input.height);
@@ -120,7 +121,8 @@ AugmentedSample augment(const Augmentation& augmentation, Random random, const P
         {&frame, {image, area, area, frame.size, frame.camera, to_frame}, {tint, draw_damage(augmentation, random)}}};
     const Warp to_input = crop.inverse();
     for (const Label& label : labels)
-        if (const auto box = moved_box(label.box, to_input, area, input)) sample.labels.push_back({label.class_id, *box});
+        if (const auto box = moved_box(label.box, to_input, area, input))
+            sample.labels.push_back({label.class_id, *box});
     return sample;
 }
 

@@ -73,7 +73,8 @@ TEST_SUITE("gpu") {
         const std::vector<InputSpec> specs{{}, {Source::depth}};
 
         std::vector<Batch> on_gpu;
-        for (const Type type : {Type::f32, Type::bf16, Type::f32, Type::f32}) on_gpu.emplace_back(*gpu, specs, 2, 40, 20, type);
+        for (const Type type : {Type::f32, Type::bf16, Type::f32, Type::f32})
+            on_gpu.emplace_back(*gpu, specs, 2, 40, 20, type);
         for (int i = 0; i < std::ssize(on_gpu); ++i) gpu_loader.load(2 * i, on_gpu[i].inputs, on_gpu[i].truths);
         for (int i = 0; i < std::ssize(on_gpu); ++i) {
             const Batch on_cpu(*cpu, specs, 2, 40, 20);

@@ -34,7 +34,8 @@ bool holds(Box box, int x, int y, float margin) {
 }
 
 TEST_CASE("augmentation keys have Darknet's defaults and are checked") {
-    auto sections = parse_sections("[net]\nsaturation=.5\nexposure=0\nangle=7\ndrop_stream=.1\n[yolo]\nresize=1.5\n", "a.cfg");
+    auto sections =
+        parse_sections("[net]\nsaturation=.5\nexposure=0\nangle=7\ndrop_stream=.1\n[yolo]\nresize=1.5\n", "a.cfg");
     const Augmentation read = read_augmentation(sections[0], sections[1]);
     CHECK(read.flip);
     CHECK(read.jitter == 0.2F);

@@ -43,7 +43,8 @@ TEST_CASE("depth fill and depth hha show what the network sees") {
     CHECK(*filled.at(120, 30) == Approx(65.535));
     CHECK(read_colour(files / "f.jpg").width == 160);
 
-    const Outcome outcome = files.run({"depth", "hha", "f.png", "-mask", "raw.png", "-out", "h.png", "-picture", "h.jpg"});
+    const Outcome outcome =
+        files.run({"depth", "hha", "f.png", "-mask", "raw.png", "-out", "h.png", "-picture", "h.jpg"});
     CHECK_MENTIONS(outcome.out, "camera_height=1.5");
     const ColourImage hha = read_colour(files / "h.png");
     CHECK(hha.at(40, 40)[0] == 155);
@@ -82,7 +83,8 @@ TEST_CASE("depth hha -reference matches the published encoder on real frames") {
     for (const auto& [name, scale, camera] : {std::array{"nyu_dining", "1000", "518.8579,519.4696,284.5824,207.7362"},
                                               {"nyu_kitchen", "10000", "518.8579,519.4696,324.5824,252.7362"},
                                               {"two_people", "5000", "527.3437,527.3437,319.5,239.5"}})
-        for (const auto& [depth, expected] : {std::array{"depth.png", "hha.png"}, {"raw_depth.png", "hha_unfilled.png"}}) {
+        for (const auto& [depth, expected] :
+             {std::array{"depth.png", "hha.png"}, {"raw_depth.png", "hha_unfilled.png"}}) {
             const Path frame = absolute(*folder / name);
             run_dusknet(scratch.path(), {"depth", "hha", frame / depth, "-mask", frame / "raw_depth.png", "-reference",
                                          "-depth_scale", scale, "-camera", camera, "-out", "h.png"});

@@ -80,7 +80,7 @@ TEST_CASE("HHA of a room has the hand-worked values at any size") {
         const Image<float> image = encoded(*backend, frame, hha, width, height);
         const float *floor = image.at(width * 3 / 4, height - 1), *wall = image.at(width * 3 / 4, 0);
         CHECK(255 * floor[0] == Approx(160.96).epsilon(0.001));  // 1.926 m away
-        CHECK(255 * floor[1] < 2);  // centimetres
+        CHECK(255 * floor[1] < 2);                               // centimetres
         CHECK(255 * floor[2] == Approx(38).epsilon(0.02));
         CHECK(255 * wall[1] == Approx(193.1).epsilon(0.01));  // 4.93 degrees above the camera, at 5 m
         CHECK(255 * wall[2] == Approx(128).epsilon(0.005));
@@ -115,7 +115,9 @@ TEST_CASE("resizing blends neither a hole with a reading nor an object with its 
     const auto backend = cpu::open();
     for (const int width : {17, 97}) {
         const Image<float> image = encoded(*backend, frame, {Source::disparity, 1}, width, width);
-        const auto count = [&](float value) { return std::count(image.pixels.begin(), image.pixels.end(), Approx(value)); };
+        const auto count = [&](float value) {
+            return std::count(image.pixels.begin(), image.pixels.end(), Approx(value));
+        };
         CHECK(count(0) > 0);
         CHECK(count(0) + count(0.2F) + count(0.8F) == width * width);
     }

@@ -55,7 +55,8 @@ TEST_CASE("an image depends on the seed and its number alone") {
         CHECK(loader.truth_capacity() == 4);
         for (const int first : {2, 6, 10, 0}) {
             loader.load(100 + first, part.inputs, part.truths);
-            for (int i = 0; i < 4; ++i) CHECK(part.image(i % 2, i / 2).pixels == whole.image(i % 2, first + i / 2).pixels);
+            for (int i = 0; i < 4; ++i)
+                CHECK(part.image(i % 2, i / 2).pixels == whole.image(i % 2, first + i / 2).pixels);
             CHECK(part.labels(1).size() == whole.labels(first + 1).size());
             if (first == 6) loader.load(7, resized.inputs, resized.truths);
         }

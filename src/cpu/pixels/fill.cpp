@@ -26,18 +26,58 @@ DUSK_VECTORISED void mark_cores(const Fill fill, int row) {
     for (int x = 0; x < fill.cores.width; ++x) fill.cores(x, row) = is_core(fill, x, row) ? 1 : 0;
 }
 
-// The pixels under one row of the void flags.
-DUSK_VECTORISED void fill_rows(const Fill fill, int row) {
-    for (int x = 0; x < fill.voids.width; ++x) fill.voids(x, row) = is_void(fill, x, row) ? 1 : 0;
-    const int side = fill.base << Fill::void_level;
-    for (int y = row * side; y < least((row + 1) * side, fill.metres.height); ++y) {
-        const float* metres = &fill.metres(0, y);
-        float* nearness = &fill.nearness(0, y);
-#pragma omp simd
-        for (int x = 0; x < fill.metres.width; ++x) nearness[x] = nearness_of(metres[x]);
-        for (int x = 0; x < fill.metres.width; ++x)
-            if (nearness[x] == 0) nearness[x] = filled_nearness(fill, x, y);
+// The holes of a small square read the same few cells, so they are filled together, one to each lane of a vector.
+// Loops over the lanes must not be unrolled before they are vectorised.
+constexpr int block_side = 4, lanes = block_side * block_side;
+
+DUSK_HD void fill_block(const Fill& fill, Rect block) {
+    int xs[lanes] = {}, ys[lanes] = {}, holes = 0;
+    for (int y = block.y; y < block.y + block.height; ++y)
+        for (int x = block.x; x < block.x + block.width; ++x) {
+            xs[holes] = x, ys[holes] = y;
+            holes += fill.nearness(x, y) == 0 && !in_void(fill, x, y) ? 1 : 0;
+        }
+    if (holes == 0) return;
+
+    float r[lanes] = {}, g[lanes] = {}, b[lanes] = {}, total[lanes] = {}, taken[lanes] = {};
+    for (int i = 0; i < holes; ++i) {
+        const Triple colour = guide_at(fill, xs[i], ys[i]);
+        r[i] = colour.r, g[i] = colour.g, b[i] = colour.b;
     }
+    for (int level = 0, unsettled = holes; level < Fill::levels && unsettled > 0; ++level) {
+        float us[lanes], vs[lanes], weights[lanes] = {}, weighted[lanes] = {};
+#pragma GCC unroll 1
+        for (int i = 0; i < lanes; ++i) us[i] = in_cells(fill, level, xs[i]), vs[i] = in_cells(fill, level, ys[i]);
+        for_cells_near(
+            fill, level, block, [&](Cell cell, Point centre) __attribute__((always_inline)) {
+#pragma GCC unroll 1
+                for (int i = 0; i < lanes; ++i) {
+                    const float weight = cell_weight(cell, centre, {us[i], vs[i]}, {r[i], g[i], b[i]});
+                    weights[i] += weight, weighted[i] += weight * cell.nearness;
+                }
+            });
+        unsettled = 0;
+#pragma GCC unroll 1
+        for (int i = 0; i < lanes; ++i) {
+            Estimate estimate{total[i], taken[i]};
+            estimate.add(level, weights[i], weighted[i]);
+            total[i] = estimate.total, taken[i] = estimate.taken;
+            unsettled += int(i < holes) & int(!estimate.is_settled());
+        }
+    }
+    for (int i = 0; i < holes; ++i) fill.nearness(xs[i], ys[i]) = Estimate{total[i], taken[i]}.signed_nearness();
+}
+
+// A band is block_side rows of void flags, and so a whole number of blocks.
+DUSK_VECTORISED void fill_band(const Fill fill, int band) {
+    for (int y = band * block_side; y < least((band + 1) * block_side, fill.voids.height); ++y)
+        for (int x = 0; x < fill.voids.width; ++x) fill.voids(x, y) = is_void(fill, x, y) ? 1 : 0;
+    const int rows = block_side * (fill.base << Fill::void_level), width = fill.metres.width;
+    const int top = band * rows, bottom = least(top + rows, fill.metres.height);
+    for (int i = top * width; i < bottom * width; ++i) fill.nearness.data[i] = nearness_of(fill.metres.data[i]);
+    for (int y = top; y < bottom; y += block_side)
+        for (int x = 0; x < width; x += block_side)
+            fill_block(fill, {x, y, least(block_side, width - x), least(block_side, bottom - y)});
 }
 
 Level level_of(const DepthJob& job) {
@@ -67,11 +107,11 @@ FilledDepth fill_depth(const Frame& frame, bool guided, bool levelled) {
     const Fill& fill = job.fill;
     parallel_for(fill.cells[Fill::levels - 1].height, [&](int64_t band) { build_pyramid(fill, band); });
     parallel_for(fill.cores.height, [&](int64_t row) { mark_cores(fill, row); });
-    parallel_for(1 + fill.voids.height, [&](int64_t task) {
+    parallel_for(1 + divide_up(fill.voids.height, block_side), [&](int64_t task) {
         if (task == 0)
             filled.level = level_of(job);
         else
-            fill_rows(fill, task - 1);
+            fill_band(fill, task - 1);
     });
     return filled;
 }

@@ -2,6 +2,7 @@
 // map, and others that only compute, so that all the arithmetic vectorises without gather instructions.
 #include "cpu/pixels/paint.h"
 
+#include <cstring>
 #include <vector>
 
 #include "core/parallel.h"
@@ -51,6 +52,30 @@ DUSK_HD Line<int> corners_of(const Stroke& stroke, int left, int y, int count) {
     return corners;
 }
 
+// A training batch's frames are in no cache, and a turned row crosses more lines than the hardware follows.
+template <int pixel_bytes>
+DUSK_HD void prefetch_later_row(const Stroke& stroke, const Line<int>& corners, int count) {
+    constexpr int rows_ahead = 2, every = 8;
+    const int64_t width = stroke.map.width;
+    const int64_t ahead = int(rows_ahead * stroke.to_map.yy) * width + int(rows_ahead * stroke.to_map.xy);
+    const auto* bytes = static_cast<const char*>(stroke.map.data);
+    const int64_t last = width * stroke.map.height - 1;
+    for (int i = 0; i < count; i += every)
+        for (const int64_t down : {int64_t{0}, width})
+            __builtin_prefetch(bytes + pixel_bytes * clamped(corners.at[i] + ahead + down, int64_t{0}, last));
+}
+
+// Two overlapping words hold a pair of pixels, and read no byte beyond it.
+DUSK_HD Quad<uint32_t> fetch_colour(const Map& map, int corner) {
+    if (map.width == 1 || map.height == 1) return colour_quad(map, corner);
+    const auto word = [&](int pixel, int byte) {
+        uint32_t value;
+        std::memcpy(&value, static_cast<const uint8_t*>(map.data) + 3 * size_t(pixel) + byte, sizeof(value));
+        return value;
+    };
+    return {word(corner, 0), word(corner, 2) >> 8, word(corner + map.width, 0), word(corner + map.width, 2) >> 8};
+}
+
 DUSK_HD void store(const Stroke& stroke, const Rect& tile, int y, const Line<float>& r, const Line<float>& g,
                    const Line<float>& b) {
     float* row = stroke.target.at<float>(stroke.pixel(tile.x, y));
@@ -71,7 +96,8 @@ DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile) {
     TripleLine line;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
         const Line<int> corners = corners_of(stroke, tile.x, y, count);
-        for (int i = 0; i < count; ++i) quads.set(i, colour_quad(stroke.map, corners.at[i]));
+        prefetch_later_row<3>(stroke, corners, count);
+        for (int i = 0; i < count; ++i) quads.set(i, fetch_colour(stroke.map, corners.at[i]));
         for (int i = 0; i < count; ++i) line.set(i, blend_colour(stroke, quads.get(i), spot_of(stroke, tile.x + i, y)));
         if (stroke.tint.changes())
             for (int i = 0; i < count; ++i) line.set(i, tinted(line.get(i), stroke.tint));
@@ -94,6 +120,7 @@ DUSK_VECTORISED void paint_image(const Stroke stroke, const Rect tile) {
 
 DUSK_HD void sample_surface(const Stroke& stroke, int left, int y, int count, Line<float>& line) {
     const Line<int> corners = corners_of(stroke, left, y, count);
+    prefetch_later_row<sizeof(float)>(stroke, corners, count);
     QuadLine<float> quads;
     for (int i = 0; i < count; ++i) quads.set(i, float_quad(stroke.map, corners.at[i]));
     for (int i = 0; i < count; ++i) line.at[i] = blend_surface(quads.get(i), spot_of(stroke, left + i, y));
@@ -116,6 +143,17 @@ DUSK_VECTORISED void paint_scaled(const Stroke stroke, const Rect tile) {
     }
 }
 
+DUSK_HD void sum_across(const Line<float>& nearness, int count, SumsLine& sums) {
+    sums = {};
+#pragma GCC unroll 7
+    for (int i = 0; i < window; ++i)
+        for (int x = 0; x < count; ++x) {
+            RowSums across = sums.get(x);
+            across.add(i - normal_radius, nearness.at[x + i]);
+            sums.set(x, across);
+        }
+}
+
 // Keeps the last seven rows in a ring. Each is written twice, seven apart, so that any window's rows are in order.
 DUSK_VECTORISED void paint_hha(const Stroke stroke, const Rect tile) {
     const int count = round_up(tile.width, lanes);
@@ -127,12 +165,8 @@ DUSK_VECTORISED void paint_hha(const Stroke stroke, const Rect tile) {
         Line<float>& fresh = nearness[row % window];
         sample_surface(stroke, tile.x - normal_radius, tile.y - normal_radius + row, count + lanes, fresh);
         SumsLine* slot = &sums[row % window];
-        for (int x = 0; x < count; ++x) {
-            RowSums across;
-#pragma GCC unroll 7
-            for (int i = 0; i < window; ++i) across.add(i - normal_radius, fresh.at[x + i]);
-            slot[0].set(x, across), slot[window].set(x, across);
-        }
+        sum_across(fresh, count, slot[0]);
+        slot[window] = slot[0];
         const int top = row - (window - 1), y = tile.y + top;
         if (top < 0) continue;
         const SumsLine* rows = &sums[top % window];

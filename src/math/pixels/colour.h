@@ -12,7 +12,7 @@ struct Triple {
     DUSK_HD float operator[](int channel) const { return channel % 3 == 0 ? r : channel % 3 == 1 ? g : b; }
 };
 
-// Red is the lowest byte.
+// Red is the lowest byte, and the highest is never read.
 DUSK_HD uint32_t pack_bytes(const uint8_t* rgb) { return rgb[0] | rgb[1] << 8 | rgb[2] << 16; }
 
 DUSK_HD Triple unpack_bytes(uint32_t rgb) {

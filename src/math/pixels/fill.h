@@ -30,7 +30,7 @@ struct Grid {
 
 // One frame's fill, in one device's memory.
 struct Fill {
-    static constexpr int levels = 5, void_level = 1;
+    static constexpr int levels = 6, void_level = 1;
 
     Grid<const float> metres;
     Grid<const uint8_t> guide;  // three bytes a pixel, at any resolution; without data, all is one colour
@@ -87,21 +87,27 @@ DUSK_HD Cell merged_cell(const Grid<Cell>& finer, int column, int row) {
     return sums.mean(4);
 }
 
-// A void's core is an empty cell at the centre of a square that is nine tenths empty, so stray readings do not hide it.
-DUSK_HD bool is_core(const Fill& fill, int column, int row) {
-    const Grid<Cell>& cells = fill.cells[Fill::void_level];
-    const int radius = fill.void_radius, side = 2 * radius + 1;
-    if (!cells.holds(column - radius, row - radius) || !cells.holds(column + radius, row + radius)) return false;
-    if (cells(column, row).coverage != 0) return false;
-    int occupied = 0;
-    for (int y = row - radius; y <= row + radius; ++y) {
-        for (int x = column - radius; x <= column + radius; ++x) occupied += cells(x, y).coverage != 0 ? 1 : 0;
-        if (10 * occupied > side * side) return false;
-    }
-    return true;
+// Whether at most `share` of the cells around one have a reading, looking at every `step`th, `reach` times each way.
+DUSK_HD bool is_mostly_empty(const Grid<Cell>& cells, int column, int row, int reach, int step, float share) {
+    const int left = least(reach, column / step), right = least(reach, (cells.width - 1 - column) / step);
+    const int up = least(reach, row / step), down = least(reach, (cells.height - 1 - row) / step);
+    int allowed = int(share * float((left + 1 + right) * (up + 1 + down)));
+    for (int j = -up; j <= down && allowed >= 0; ++j)
+        for (int i = -left; i <= right; ++i) allowed -= cells(column + i * step, row + j * step).coverage != 0 ? 1 : 0;
+    return allowed >= 0;
 }
 
-// The void is all such squares and one cell more, so that it reaches right up to the outline of what stands in it.
+// A void's core is the centre of a square that is empty but for stray readings. The square twice as wide must be
+// mostly empty too, which a dark screen's or a shiny table's is not.
+DUSK_HD bool is_core(const Fill& fill, int column, int row) {
+    const Grid<Cell>& cells = fill.cells[Fill::void_level];
+    const int radius = fill.void_radius;
+    return cells(column, row).coverage == 0 && cells.holds(column - radius, row - radius) &&
+           cells.holds(column + radius, row + radius) && is_mostly_empty(cells, column, row, radius, 1, 0.1F) &&
+           is_mostly_empty(cells, column, row, radius, 2, 0.35F);
+}
+
+// The void is the cores' squares and one cell more, so that it reaches right up to the outline of what stands in it.
 DUSK_HD bool is_void(const Fill& fill, int column, int row) {
     if (fill.cells[Fill::void_level](column, row).coverage == 255) return false;
     const int reach = fill.void_radius + 1;
@@ -114,49 +120,60 @@ DUSK_HD bool is_void(const Fill& fill, int column, int row) {
     return false;
 }
 
-// The quadratic B-spline's weight for the cell at offset -1, 0 or 1, from a point `t` past the middle cell's centre.
-DUSK_HD float spline_weight(int offset, float t) {
-    const float edge = 0.5F + offset * t;
-    return offset == 0 ? 0.75F - t * t : 0.5F * edge * edge;
+// The quadratic B-spline, which is zero from 1.5 on.
+DUSK_HD float spline(float offset) {
+    const float distance = fabsf(offset), edge = most(1.5F - distance, 0.0F);
+    return distance < 0.5F ? 0.75F - distance * distance : 0.5F * edge * edge;
 }
 
-// Never zero, so that a hole unlike all its neighbours is still filled.
+// The floor lets near cells of the wrong colour outweigh a distant one that happens to match.
 DUSK_HD float likeness(Triple colour, Cell cell) {
     constexpr float tolerance = 3 * 12 * 12;  // 12 levels in each channel
     const float r = colour.r - cell.r, g = colour.g - cell.g, b = colour.b - cell.b;
     const float falloff = tolerance / (tolerance + r * r + g * g + b * b);
-    return falloff * falloff;
+    return falloff * falloff + 0.002F;
 }
 
-// Each level, finest first, takes a share of what the finer ones have left, in proportion to its support.
-DUSK_HD float hole_nearness(const Fill& fill, int x, int y) {
-    const Triple colour = guide_at(fill, x, y);
-    float u = (x + 0.5F) / fill.base, v = (y + 0.5F) / fill.base, trust = 16 / 255.0F;
+// Where a pixel's centre lies along a level's cells.
+DUSK_HD float in_cells(const Fill& fill, int level, int pixel) {
+    return (float(pixel) + 0.5F) * (1 / float(fill.base << level));
+}
+
+// Calls visit(cell, its centre) for each cell of a level that has readings and is close enough to count for some of
+// the pixels.
+template <class Visit>
+DUSK_HD void for_cells_near(const Fill& fill, int level, Rect pixels, Visit visit) {
+    const Grid<Cell> cells = fill.cells[level];
+    const auto cell_of = [&](int pixel) { return int(in_cells(fill, level, pixel)); };
+    const int left = most(cell_of(pixels.x) - 1, 0), top = most(cell_of(pixels.y) - 1, 0);
+    const int right = least(cell_of(pixels.x + pixels.width - 1) + 1, cells.width - 1);
+    const int bottom = least(cell_of(pixels.y + pixels.height - 1) + 1, cells.height - 1);
+    for (int y = top; y <= bottom; ++y)
+        for (int x = left; x <= right; ++x)
+            if (const Cell cell = cells(x, y); cell.coverage != 0) visit(cell, Point{x + 0.5F, y + 0.5F});
+}
+
+// `at` is the hole's place among the cells.
+DUSK_HD float cell_weight(Cell cell, Point centre, Point at, Triple colour) {
+    return spline(at.x - centre.x) * spline(at.y - centre.y) * cell.coverage * likeness(colour, cell);
+}
+
+// Each level, finest first, takes a share of what the finer ones have left, in proportion to its cells' weights.
+struct Estimate {
     float total = 0, taken = 0;
-    for (int level = 0; level < Fill::levels && taken < 1; ++level, u /= 2, v /= 2, trust /= 2) {
-        const Grid<Cell>& cells = fill.cells[level];
-        const int column = int(u), row = int(v);
-        float weights = 0, sum = 0;
-        for (int j = -1; j <= 1; ++j)
-            for (int i = -1; i <= 1; ++i) {
-                if (!cells.holds(column + i, row + j)) continue;
-                const Cell cell = cells(column + i, row + j);
-                const float weight = spline_weight(i, u - column - 0.5F) * spline_weight(j, v - row - 0.5F) *
-                                     cell.coverage * likeness(colour, cell);
-                weights += weight, sum += weight * cell.nearness;
-            }
-        const float share = (1 - taken) * least(trust * weights, 1.0F);
-        total += weights > 0 ? share * sum / weights : 0;
-        taken += share;
-    }
-    return taken > 0 ? total / taken : 0;
-}
 
-DUSK_HD float filled_nearness(const Fill& fill, int x, int y) {
-    const float reading = nearness_of(fill.metres(x, y));
-    if (reading > 0) return reading;
-    const int side = fill.base << Fill::void_level;
-    return fill.voids(x / side, y / side) != 0 ? 0 : -hole_nearness(fill, x, y);
+    DUSK_HD void add(int level, float weights, float weighted_nearness) {
+        const float trust = (64 / 255.0F) / float(1 << level), left = 1 - taken;
+        const float scale = weights > 0 ? left * least(trust, 1 / weights) : 0;
+        total += scale * weighted_nearness;
+        taken = trust * weights < 1 ? taken + scale * weights : 1;
+    }
+    DUSK_HD bool is_settled() const { return taken >= 1; }
+    DUSK_HD float signed_nearness() const { return taken > 0 ? -total / taken : 0; }
+};
+
+DUSK_HD bool in_void(const Fill& fill, int x, int y) {
+    return fill.voids(int(in_cells(fill, Fill::void_level, x)), int(in_cells(fill, Fill::void_level, y))) != 0;
 }
 
 }  // namespace dusknet::pixels
