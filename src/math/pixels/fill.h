@@ -126,12 +126,12 @@ DUSK_HD float spline(float offset) {
     return distance < 0.5F ? 0.75F - distance * distance : 0.5F * edge * edge;
 }
 
-// The floor lets near cells of the wrong colour outweigh a distant one that happens to match.
+// Never zero, so that a hole unlike all its neighbours is still filled.
 DUSK_HD float likeness(Triple colour, Cell cell) {
     constexpr float tolerance = 3 * 12 * 12;  // 12 levels in each channel
     const float r = colour.r - cell.r, g = colour.g - cell.g, b = colour.b - cell.b;
     const float falloff = tolerance / (tolerance + r * r + g * g + b * b);
-    return falloff * falloff + 0.002F;
+    return falloff * falloff;
 }
 
 // Where a pixel's centre lies along a level's cells.
