@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 
 #include "core/error.h"
+#include "cuda/nccl.h"
 #include "cuda/pixels/encoder.h"
 #include "cuda/runtime/device.h"
 
@@ -39,6 +40,10 @@ public:
 
     std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
         fail("the GPU back end has no box finder yet");
+    }
+
+    std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override {
+        return cuda::make_gradient_sum(device_, group);
     }
 
     double milliseconds(const std::function<void()>& work) override { return device_.milliseconds(work); }

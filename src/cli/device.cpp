@@ -47,15 +47,16 @@ Fusions read_passes_left_out(Section& flags) {
     return passes;
 }
 
-std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu) {
+std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu, int usual_gpu) {
     apply_thread_flags(flags);
     const auto precision = flags.choice<std::optional<Type>>(
         "precision", {}, {{"fp32", Type::f32}, {"fp16", Type::f16}, {"bf16", Type::bf16}});
-    const int device = gpu.value_or(flags.integer("i", {.fallback = 0, .min = -1}));  // -1 is Darknet's -nogpu
+    const int device = gpu.value_or(flags.integer("i", {.fallback = usual_gpu, .min = -1}));  // -1 is Darknet's -nogpu
     if (!flags.flag("nogpu") && device >= 0) {
         const auto obstacle = cuda::unavailable();
         if (!obstacle) return cuda::open({device, precision, flags.flag("mma_sync")});
-        if (device > 0) fail("cannot use GPU {}: {}; leave out the choice of GPU to use the CPU", device, *obstacle);
+        if (device > 0 && (gpu || flags.has("i")))
+            fail("cannot use GPU {}: {}; leave out the choice of GPU to use the CPU", device, *obstacle);
     }
     if (precision.value_or(Type::f32) != Type::f32)
         flags.reject("precision", "the CPU computes in fp32 only; leave out the flag");

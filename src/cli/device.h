@@ -17,8 +17,8 @@ void apply_thread_flags(Section& flags);
 uint64_t read_seed(Section& flags);
 Fusions read_passes_left_out(Section& flags);
 
-// GPU `gpu` if it is given, and otherwise the device that the flags ask for. It prints nothing.
-std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu = {});
+// GPU `gpu` if it is given, and otherwise the device that the flags ask for, GPU `usual_gpu` unless they say.
+std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu = {}, int usual_gpu = 0);
 
 // Opens the device and names it on standard error, where a command prints nothing before it.
 std::unique_ptr<Backend> open_device(Section& flags);

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -6,6 +7,7 @@
 #include "core/error.h"
 
 int main(int argc, char** argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then gives an error that names the file
     try {
         const std::vector<std::string> line(argv + 1, argv + argc);
         const int status = dusknet::cli::dispatch(line);

@@ -18,7 +18,9 @@ int run(Arguments& arguments) {
     std::error_code absent;
     if (std::filesystem::equivalent(words[1], words[2], absent))
         fail("{}: is both IN and OUT, which would lose its other layers; give OUT a new name", words[2]);
-    write_weights(words[2], graph, file.values, 0, layers);
+    AtomicFile output(words[2]);
+    write_weights(output, graph, file.values, 0, layers);
+    output.commit();
     fmt::print("Saved layers 0 to {} in {}\n", layers - 1, words[2]);
     return 0;
 }

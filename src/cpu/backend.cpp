@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/group.h"
 #include "core/parallel.h"
 #include "cpu/box_finder.h"
 #include "cpu/ceilings.h"
@@ -44,12 +45,24 @@ private:
     std::vector<bool> updates_;
 };
 
+class HostSum final : public GradientSum {
+public:
+    explicit HostSum(Group& group) : group_(group) {}
+
+    void start(float* values, size_t count) override { group_.sum({values, count}); }
+    void finish() override {}
+
+private:
+    Group& group_;
+};
+
 class CpuBackend final : public Backend {
 public:
     CpuBackend() {
         const int threads = thread_count();
         traits_.name = fmt::format("CPU ({}, {} thread{})", vector_unit().name, threads, threads == 1 ? "" : "s");
-        traits_.fusions = Fusions::all().without({Fusion::upsample, Fusion::means});
+        traits_.on_host = true;
+        traits_.fusions = Fusions::all().without({Fusion::upsample, Fusion::means, Fusion::recompute});
     }
 
     const Traits& traits() const override { return traits_; }
@@ -70,6 +83,7 @@ public:
     std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) override {
         return cpu::make_box_finder(std::move(heads));
     }
+    std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override { return std::make_unique<HostSum>(group); }
 
     double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }
 

@@ -12,6 +12,8 @@ void Model::require_detector() const {
 void Model::require_trainable() const {
     require_detector();
     if (!training_faults.empty()) throw Error(training_faults.front());
+    if (training.schedule.max_batches == 0)
+        fail("{}: [net] needs max_batches=, the number of steps to train for", origin);
 }
 
 }  // namespace dusknet

@@ -112,9 +112,8 @@ Weights read_weights(const Path& path, const Graph& graph) {
     return std::move(file.values);
 }
 
-void write_weights(const Path& path, const Graph& graph, const Weights& values, int64_t seen,
+void write_weights(AtomicFile& file, const Graph& graph, const Weights& values, int64_t seen,
                    std::optional<int> layers) {
-    AtomicFile file(path);
     const Header header{.seen_low = static_cast<uint32_t>(seen), .seen_high = static_cast<uint32_t>(seen >> 32)};
     file.write(std::as_bytes(std::span(&header, 1)));
     std::vector<float> block;
@@ -122,10 +121,9 @@ void write_weights(const Path& path, const Graph& graph, const Weights& values, 
         if (layers && it.layer >= *layers) break;
         block.resize(it.count());
         transpose(&values[it.offset], block.data(), it.shape.batch, it.shape.area(), it.shape.channels);
-        check_values(block, it, graph, "not saving " + path.string());
+        check_values(block, it, graph, "not saving " + file.path().string());
         file.write(std::as_bytes(std::span(block)));
     }
-    file.commit();
 }
 
 }  // namespace dusknet

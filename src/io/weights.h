@@ -19,8 +19,8 @@ WeightsFile read_partial_weights(const Path& path, const Graph& graph);
 // A file that fills every layer.
 Weights read_weights(const Path& path, const Graph& graph);
 
-// Atomically, with the 20-byte header. All layers, or only the first `layers`.
-void write_weights(const Path& path, const Graph& graph, const Weights& values, int64_t seen,
+// With the 20-byte header: all layers, or only the first `layers`. The caller commits the file.
+void write_weights(AtomicFile& file, const Graph& graph, const Weights& values, int64_t seen,
                    std::optional<int> layers = {});
 
 }  // namespace dusknet

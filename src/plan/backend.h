@@ -13,6 +13,8 @@
 
 namespace dusknet {
 
+class Group;
+
 struct Traits {
     std::string name;  // for the user: "CPU (AVX2, 8 threads)", "GPU 0 (NVIDIA H100)"
     Type inference_type = Type::f32, training_type = Type::f32;
@@ -20,6 +22,7 @@ struct Traits {
     int lanes = 1;
     int preferred_batch = 1;  // for working through a list of images
     Fusions fusions;
+    bool on_host = false;  // so its work competes with ours for cores
 };
 
 // The roofline that `bench -layers` sets each step against.
@@ -64,6 +67,17 @@ public:
                                                      Suppression suppression) = 0;
 };
 
+// Adds up device memory over a group of ranks, which all make the same calls.
+class GradientSum {
+public:
+    virtual ~GradientSum() = default;
+
+    // Follows the work asked of the back end so far, and may run beside what is asked next.
+    virtual void start(float* values, size_t count) = 0;
+    // Work asked from now on sees all the totals.
+    virtual void finish() = 0;
+};
+
 // Device memory, aligned to 256 bytes.
 using Memory = std::shared_ptr<std::byte>;
 
@@ -84,6 +98,7 @@ public:
     virtual std::unique_ptr<Program> compile(std::vector<Step> steps) = 0;
     virtual std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) = 0;
     virtual std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) = 0;
+    virtual std::unique_ptr<GradientSum> make_gradient_sum(Group& group) = 0;
 
     // The device time of the work that the function starts.
     virtual double milliseconds(const std::function<void()>& work) = 0;

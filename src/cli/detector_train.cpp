@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "cli/data_flags.h"
+#include "cli/device.h"
+#include "core/parallel.h"
+#include "dataset/open.h"
+#include "layers/read_model.h"
+#include "train/start.h"
+#include "train/trainer.h"
+
+namespace dusknet::cli {
+namespace {
+
+std::atomic<int> interruption = 0;
+
+// A second signal ends the process at once.
+void stop_gently_on_signals() {
+    struct sigaction action = {};
+    action.sa_handler = [](int signal) { interruption = signal; };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+// One device, or with -gpus and no mpirun, one for each thread.
+std::vector<std::unique_ptr<Backend>> open_devices(Section& flags, const Group& group) {
+    std::vector<int> gpus = flags.integers("gpus");
+    if (std::ranges::any_of(gpus, [](int gpu) { return gpu < 0; }) ||
+        std::set(gpus.begin(), gpus.end()).size() < gpus.size())
+        flags.reject("gpus", "takes different GPU numbers, as in -gpus 0,1");
+    if (!gpus.empty() && flags.flag("nogpu")) flags.reject("gpus", "contradicts -nogpu; leave out one of them");
+    if (group.size > 1 && !gpus.empty()) {
+        if (group.local_rank >= std::ssize(gpus))
+            flags.reject("gpus", "lists fewer GPUs than mpirun started ranks on this machine");
+        gpus = {gpus[group.local_rank]};
+    }
+
+    std::vector<std::unique_ptr<Backend>> devices;
+    for (const int gpu : gpus) devices.push_back(open_quietly(flags, gpu));
+    if (gpus.empty()) devices.push_back(open_quietly(flags, {}, group.local_rank));
+    for (const auto& device : devices)
+        fmt::print(stderr, "{}{}\n", device->traits().name,
+                   group.size > 1 ? fmt::format(", rank {} of {}", group.rank, group.size) : "");
+    return devices;
+}
+
+Start read_start(Arguments& arguments, const Model& model) {
+    StartOptions options{.clear = arguments.flags.flag("clear")};
+    if (arguments.positional.size() > 2) options.weights = arguments.positional[2];
+    if (arguments.flags.has("seed")) options.seed = read_seed(arguments.flags);
+    return find_start(model, options);
+}
+
+TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps) {
+    Section& flags = arguments.flags;
+    const DataFile data = read_data_file(arguments.positional[0], flags);
+    const int max_batches = model.training.schedule.max_batches;
+    TrainingJob job{
+        .model = model,
+        .names = read_class_names(data, model.classes),
+        .map_epochs = flags.number("mAP_epochs", {.fallback = 4, .min = 0}),
+        .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 1})),
+        .backup = data.backup,
+        .chart = flags.text("chart").value_or("chart.png"),
+        .interruption = &interruption};
+    if (job.last_step <= done_steps)
+        flags.reject("iterations",
+                     fmt::format("is the step to stop at, and these weights are already at step {}", done_steps));
+    if (done_steps > 0) job.resumed_from = arguments.positional[2];
+    if (flags.flag("show_imgs")) job.images = ".";
+    if (flags.has("cache")) job.cache_bytes = size_t(flags.integer("cache", {.min = 0})) << 20;
+
+    const FrameReader reader(model.graph.input_specs(), data.frames);
+    job.train = open_data_set(data, Split::train, reader, job.names);
+    if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
+    return job;
+}
+
+int run(Arguments& arguments) {
+    const auto group = join_launched_group();
+    const auto devices = open_devices(arguments.flags, *group);
+    const Model model = read_model(arguments.positional[1]);
+    model.require_trainable();
+    mini_batch_count(model, group->size * static_cast<int>(devices.size()));
+    Start start = read_start(arguments, model);
+    if (group->rank == 0) fmt::print(stderr, "{}\n", start.account);
+    const TrainingJob job = read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch));
+    if (group->rank == 0) prepare_folder(job.backup);
+
+    stop_gently_on_signals();
+    std::atomic<bool> finished = false;
+    if (devices.size() == 1) {
+        finished = train(*devices[0], *group, job, std::move(start.checkpoint));
+    } else {
+        const int threads_each = std::max(1, thread_count() / static_cast<int>(devices.size()));
+        run_as_threads(static_cast<int>(devices.size()), [&](Group& threads) {
+            set_thread_count(threads_each);
+            finished = train(*devices[threads.rank], threads, job, start.checkpoint);
+        });
+    }
+    group->leave();
+    if (finished) return 0;
+    if (group->rank == 0) fmt::print(stderr, "Interrupted. To go on, give that file as WEIGHTS.\n");
+    return 128 + (interruption != 0 ? interruption.load() : SIGTERM);
+}
+
+const Registration registration([] {
+    return Command{
+        "detector train", "DATA CFG [WEIGHTS]",
+        "Trains a detector: from random weights, a partial file or a checkpoint.",
+        std::vector<Flag>{{"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
+                          {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
+                          {"clear", "", "start the schedule again, to fine-tune finished weights"},
+                          {"iterations", "N", "save and stop at step N, leaving the schedule as it is"},
+                          {"gpus", "0,1", "share each batch among these GPUs"},
+                          {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
+                          {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
+                          {"cache", "MIB", "memory for decoded samples"},
+                          {"dont_show", "", "accepted for Darknet's scripts; there is no window"}} +
+            data_flags() + device_flags(),
+        run};
+});
+
+}  // namespace
+}  // namespace dusknet::cli
