@@ -62,6 +62,13 @@ TEST_CASE("the reference fill and HHA treat voids as published") {
     CHECK(hha.at(120, 30)[2] == 218);
 }
 
+TEST_CASE("depth bench says what it timed") {
+    const Outcome outcome = Files().run({"depth", "bench", "colour.png", "raw.png", "-width", "64", "-runs", "3", "-nogpu"});
+    CHECK(outcome.status == 0);
+    CHECK_MENTIONS(outcome.out, "median of 3 runs");
+    CHECK_MENTIONS(outcome.out, "inputs of 64x120");
+}
+
 TEST_CASE("depth fill and depth hha refuse what makes no sense") {
     const Files files;
     write_depth(files / "small.png", {16, 12, 1, 2});
