@@ -63,7 +63,8 @@ TEST_CASE("the reference fill and HHA treat voids as published") {
 }
 
 TEST_CASE("depth bench says what it timed") {
-    const Outcome outcome = Files().run({"depth", "bench", "colour.png", "raw.png", "-width", "64", "-runs", "3", "-nogpu"});
+    const Outcome outcome =
+        Files().run({"depth", "bench", "colour.png", "raw.png", "-width", "64", "-runs", "3", "-nogpu"});
     CHECK(outcome.status == 0);
     CHECK_MENTIONS(outcome.out, "median of 3 runs");
     CHECK_MENTIONS(outcome.out, "inputs of 64x120");

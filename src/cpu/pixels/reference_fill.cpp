@@ -131,6 +131,7 @@ Vector solve(const System& system) {
         const double omega = dot(across, residual) / dot(across, across);
         add(solution, omega, guess);
         add(residual, -omega, across);
+        if (dot(residual, residual) <= enough) return solution;
         const double next_rho = dot(shadow, residual), beta = next_rho / rho * alpha / omega;
         if (!std::isfinite(beta)) break;
         rho = next_rho;

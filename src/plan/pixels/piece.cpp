@@ -27,7 +27,7 @@ Signal signal_of(const InputSpec& spec) {
     return spec.encoding == Encoding::inverse ? Signal::inverse : Signal::linear;
 }
 
-// The outermost pixels of a coarser or finer map stand for the frame's whole edge, as both cover one view.
+// A map may be coarser or finer than its frame.
 Warp frame_to_map(Frame::Size frame, const Map& map) {
     return Warp::resolution(float(map.width) / float(frame.width), float(map.height) / float(frame.height));
 }
