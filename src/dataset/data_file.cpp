@@ -69,6 +69,17 @@ Path locate(const Path& typed, const Path& folder) {
     return typed;
 }
 
+bool warn_if_ambiguous(const Path& typed, const Path& folder) {
+    std::error_code absent;
+    const Path other = folder / typed;
+    if (!std::filesystem::exists(typed, absent) || !std::filesystem::exists(other, absent) ||
+        std::filesystem::equivalent(typed, other, absent))
+        return false;
+    fmt::print(stderr, "warning: {} is taken from the working directory, as in Darknet; run from elsewhere to use {}\n",
+               typed.string(), other.string());
+    return true;
+}
+
 FrameSettings read_frame_settings(Section& keys) {
     FrameSettings settings;
     if (keys.has("second")) {
@@ -97,7 +108,9 @@ DataFile read_data_file(const Path& path, Section flags) {
     const auto named_file = [&](std::string_view key) -> std::optional<Path> {
         const auto typed = keys.text(key);
         if (!typed) return {};
-        return locate(*typed, flags.has(key) ? Path() : path.parent_path());
+        const Path folder = flags.has(key) ? Path() : path.parent_path();
+        if (key != "backup") warn_if_ambiguous(*typed, folder);
+        return locate(*typed, folder);
     };
 
     DataFile data{
@@ -130,7 +143,8 @@ std::vector<std::string> read_class_names(const DataFile& data, int classes) {
     for (Line& line : lines) {
         if (!decode_utf8(line.text))
             fail("{}:{}: is not UTF-8; save the file in that encoding", data.names->string(), line.number);
-        names.push_back(std::move(line.text));
+        const size_t comment = std::min(line.text.find(" # "), line.text.find("\t#"));
+        names.emplace_back(trim(std::string_view(line.text).substr(0, comment)));
     }
     if (std::ssize(names) != classes)
         fail("{}: has {} names, but the cfg has classes={}; give one name a line for each class", data.names->string(),

@@ -45,4 +45,7 @@ std::vector<std::string> read_class_names(const DataFile& data, int classes);
 // Looks from the working directory, as Darknet does, and then from `folder`. If it is in neither, gives it as typed.
 Path locate(const Path& typed, const Path& folder);
 
+// Tells the user, and returns true, if both places have a file of that name.
+bool warn_if_ambiguous(const Path& typed, const Path& folder);
+
 }  // namespace dusknet

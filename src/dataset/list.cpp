@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/image_file.h"
+#include "io/lettering.h"
 
 namespace dusknet {
 namespace {
@@ -145,7 +146,8 @@ ListEntry ListParser::entry_for(std::span<const std::string_view> names, const s
     ListEntry entry{.name = std::string(names[0])};
     const auto existing = [&](std::string_view name) {
         const auto path = find(name);
-        if (!path) fail("{:.300}: there is no such file", name);
+        if (!path) fail("{:.300}: there is no such file{}", name, decode_utf8(name) ? "" : "; save the list as UTF-8");
+        warned_ = warned_ || warn_if_ambiguous(name, folders_[0]);
         return *path;
     };
     try {

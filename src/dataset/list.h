@@ -32,6 +32,7 @@ private:
     SampleLayout layout_;
     std::vector<Path> folders_;
     PartnerFinder partners_;
+    bool warned_ = false;
 };
 
 struct Listing {

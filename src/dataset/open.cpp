@@ -1,6 +1,7 @@
 #include "dataset/open.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/error.h"
 #include "core/parallel.h"

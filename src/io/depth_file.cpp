@@ -27,10 +27,15 @@ Image<float> scaled_channel(const Raster& raster, int channel, float scale) {
     return std::visit(
         [&](const auto& stored) {
             Image<float> map(stored.width, stored.height, 1);
-            for (size_t i = 0; i < map.pixels.size(); ++i) {
-                const float value = stored.pixels[i * stored.channels + channel] / scale;
-                const bool usable = value >= std::numeric_limits<float>::min() && std::isfinite(value);
-                map.pixels[i] = usable ? value : no_reading;
+            float* values = map.pixels.data();
+            const size_t count = map.pixels.size();
+            const auto* samples = stored.pixels.data() + channel;
+            const size_t step = stored.channels;
+#pragma omp simd
+            for (size_t i = 0; i < count; ++i) {
+                const float value = samples[i * step] / scale;
+                const float finite = value <= std::numeric_limits<float>::max() ? value : no_reading;
+                values[i] = finite >= std::numeric_limits<float>::min() ? finite : no_reading;
             }
             return map;
         },
@@ -59,13 +64,17 @@ float units_a_metre(const Raster& raster, const DepthUnits& units, const Path& p
 
 void check_plausible(const DepthMap& depth, float scale, const Path& path) {
     constexpr float nearest = 0.05F, farthest = 1000;
-    size_t count = 0, too_near = 0, too_far = 0;
-    for (const float metres : depth.pixels) {
+    const float* values = depth.pixels.data();
+    const size_t size = depth.pixels.size();
+    int count = 0, not_too_near = 0, too_far = 0;
+#pragma omp simd reduction(+ : count, not_too_near, too_far)
+    for (size_t i = 0; i < size; ++i) {
+        const float metres = values[i];
         count += metres != no_reading;
-        too_near += metres != no_reading && metres < nearest;
+        not_too_near += metres >= nearest;
         too_far += metres > farthest;
     }
-    if (2 * std::max(too_near, too_far) <= count) return;
+    if (2 * std::max(count - not_too_near, too_far) <= count) return;
     std::vector<float> readings = depth.pixels;
     std::erase(readings, no_reading);
     std::nth_element(readings.begin(), readings.begin() + std::ssize(readings) / 2, readings.end());

@@ -85,6 +85,7 @@ Raster decode_png(std::string_view bytes, const Path& path) {
         rest.remove_prefix(rest.copy(reinterpret_cast<char*>(data), count));
     });
     png_set_user_limits(codec.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // our own limit has the clearer message
+    png_set_option(codec.png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);      // the chunks' own checksums cover the same bytes
     png_read_info(codec.png, codec.info);
     const int width = png_get_image_width(codec.png, codec.info), height = png_get_image_height(codec.png, codec.info);
     check_image_size(path, width, height);

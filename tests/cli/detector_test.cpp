@@ -129,6 +129,14 @@ TEST_CASE("detector test takes folders, and reports the unpaired") {
     CHECK(project.distances() == std::vector{3.0});
 }
 
+TEST_CASE("detector test looks in the working directory first, and says when that matters") {
+    const Project project;
+    project.write("a.names", "stranger\nother");
+    const auto outcome = project.run("test", {"set/rgb/1.png"});
+    CHECK_MENTIONS(outcome.out, "stranger: 60%");
+    CHECK_MENTIONS(outcome.err, "run from elsewhere to use set/a.names");
+}
+
 TEST_CASE("detector test keeps names as text") {
     const Project project;
     const std::string name = R"(a "piéton" \ {0} %s)", file = R"(set/a "b" \c.png)";

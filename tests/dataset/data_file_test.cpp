@@ -11,7 +11,8 @@ TEST_CASE("a .data file reads the same however it was saved") {
     const DataFile data = read_data_file(folder.write(
         "a.data",
         "\xEF\xBB\xBF# people\r\nclasses = 2\r\n\r\ntrain\t=\tmy lists/train.txt  \r\nvalid=my lists\\train.txt\r\n"
-        "eval=coco\r\ndepth_scale=5000 # TUM\r\ncamera=[525, 526, 319.5, 239.5]\r\ngravity=0 3 4\r\ncamera_height=2.2"));
+        "eval=coco\r\ndepth_scale=5000 # TUM\r\ncamera=[525, 526, 319.5, 239.5]\r\ngravity=0 3 "
+        "4\r\ncamera_height=2.2"));
     CHECK(data.classes == 2);
     CHECK(data.train == list);
     CHECK(data.valid == list);
@@ -30,7 +31,8 @@ TEST_CASE("a .data file's keys give way to flags") {
     CHECK(read_data_file(path, flags).frames.depth_units.scale == 1000);
     CHECK(read_data_file(path, flags).frames.second == Second::disparity);
     flags.add({"camera", "1,2,3", "-camera"});
-    CHECK_MENTIONS(test::error_of([&] { read_data_file(path, flags); }), "-camera: camera needs the numbers fx,fy,cx,cy");
+    CHECK_MENTIONS(test::error_of([&] { read_data_file(path, flags); }),
+                   "-camera: camera needs the numbers fx,fy,cx,cy");
 }
 
 TEST_CASE("a .data file's mistakes are named with their line") {
@@ -51,8 +53,9 @@ TEST_CASE("class names must be as many as the cfg's classes") {
     const auto names = [&](std::string_view text, int classes) {
         return read_class_names({.names = folder.write("a.names", text)}, classes);
     };
-    CHECK(names("\xEF\xBB\xBFpiéton\r\ntraffic light \r\n\r\n", 2) == std::vector<std::string>{"piéton", "traffic light"});
-    CHECK(names("# classes\na\nb", 2) == std::vector<std::string>{"a", "b"});
+    CHECK(names("\xEF\xBB\xBFpiéton\r\ntraffic light \r\n\r\n", 2) ==
+          std::vector<std::string>{"piéton", "traffic light"});
+    CHECK(names("# classes\na # the first\nb", 2) == std::vector<std::string>{"a", "b"});
     CHECK(names("#\n*", 2) == std::vector<std::string>{"#", "*"});
     CHECK_MENTIONS(test::error_of([&] { names("a\nb\nc\n", 2); }), "has 3 names, but the cfg has classes=2");
     CHECK_MENTIONS(test::error_of([&] { names("a\npi\xE9ton\n", 2); }), "a.names:2: is not UTF-8");
