@@ -4,6 +4,7 @@
 #include "cuda/nccl.h"
 #include "cuda/pixels/encoder.h"
 #include "cuda/runtime/device.h"
+#include "cuda/stereo/matcher.h"
 
 namespace dusknet::cuda {
 namespace {
@@ -45,6 +46,7 @@ public:
     std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override {
         return cuda::make_gradient_sum(device_, group);
     }
+    std::unique_ptr<StereoMatcher> make_stereo_matcher() override { return cuda::make_stereo_matcher(device_.index()); }
 
     double milliseconds(const std::function<void()>& work) override { return device_.milliseconds(work); }
 

@@ -14,7 +14,7 @@ $(BUILD)/cuda/%: INCLUDES += -isystem $(CUDA_HOME)/include
 ANY_CARD = -gencode 'arch=compute_75,code=[compute_75,sm_80,sm_90]'
 HOPPER = -gencode 'arch=compute_90a,code=[compute_90a,sm_90a]'
 CARDS = $(ANY_CARD)
-$(BUILD)/cuda/steps/%: CARDS = -gencode 'arch=compute_75,code=[compute_75,sm_80]' $(HOPPER)
+$(BUILD)/cuda/steps/% $(BUILD)/cuda/stereo/%: CARDS = -gencode 'arch=compute_75,code=[compute_75,sm_80]' $(HOPPER)
 $(BUILD)/cuda/ampere/%: CARDS = -gencode 'arch=compute_80,code=[compute_80,sm_80,sm_90]'
 $(BUILD)/cuda/hopper/%: CARDS = $(HOPPER)
 

@@ -8,7 +8,8 @@ std::vector<Flag> frame_flags() {
             {"depth_format", "sunrgbd", "for SUN RGB-D's rotated bits"},
             {"camera", "FX,FY,CX,CY", "the colour camera, in pixels"},
             {"baseline", "METRES", "the distance between two stereo cameras"},
-            {"calibration", "FILE", "a calibration file, instead of -camera and -baseline"},
+            {"calibration", "FILE", "a calibration (or LEFT,RIGHT, or a folder), instead of -camera and -baseline"},
+            {"disparities", "N", "how many stereo disparities to search (128; 256 for images over 1400 wide)"},
             {"gravity", "X,Y,Z", "which way is down, for a fixed camera (right, down, forward)"},
             {"camera_height", "METRES", "a fixed camera's height above the floor"}};
 }
@@ -25,5 +26,21 @@ std::vector<Flag> data_flags() {
 }
 
 std::vector<Flag> picture_flag() { return {{"picture", "FILE", "also save the map in colour, as .png or .jpg"}}; }
+
+std::optional<Path> output_flag(Arguments& arguments, std::string_view name) {
+    const auto path = arguments.flags.text(name);
+    if (!path) return {};
+    for (const std::string& input : arguments.positional) {
+        std::error_code absent;
+        if (std::filesystem::equivalent(*path, input, absent))
+            arguments.flags.reject(name, *path + " is one of the command's inputs; name another file");
+    }
+    return *path;
+}
+
+Path required_output_flag(Arguments& arguments, std::string_view name) {
+    output_flag(arguments, name);
+    return arguments.flags.required_text(name);
+}
 
 }  // namespace dusknet::cli

@@ -14,4 +14,8 @@ std::vector<Flag> data_flags();
 // Where a `depth` command saves its map in colour, with io/depth_picture.h.
 std::vector<Flag> picture_flag();
 
+// The file that a flag names for writing, if it is given. One of the command's inputs is an error.
+std::optional<Path> output_flag(Arguments& arguments, std::string_view name);
+Path required_output_flag(Arguments& arguments, std::string_view name);
+
 }  // namespace dusknet::cli

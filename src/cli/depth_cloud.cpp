@@ -15,7 +15,7 @@ int run(Arguments& arguments) {
     const Path out = flags.required_text("out");
     if (has_image_extension(out)) flags.reject("out", "a point cloud is saved as PLY; name it .ply");
     const InputSpec depth{.source = Source::depth};
-    const FrameReader reader({&depth, 1}, read_frame_settings(flags));
+    const FrameReader reader({&depth, 1}, read_frame_settings(flags), FrameReader::Distances::wanted, backend.get());
     const std::vector<std::string_view> names(arguments.positional.begin(), arguments.positional.end());
     const ListEntry entry = ListParser(reader.layout(), {Path()}).entry_for(names, "");
     if (!entry.problem.empty()) throw Error(entry.problem);
@@ -28,9 +28,9 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"depth cloud", "[COLOUR] DEPTH", "Save a depth map's readings as a PLY point cloud, in metres.",
-                   std::vector<Flag>{{"out", "FILE", "the .ply file"}} + picture_flag() + frame_flags() + device_flags(),
-                   run};
+    return Command{
+        "depth cloud", "[COLOUR] DEPTH", "Save a depth map's readings as a PLY point cloud, in metres.",
+        std::vector<Flag>{{"out", "FILE", "the .ply file"}} + picture_flag() + frame_flags() + device_flags(), run};
 });
 
 }  // namespace

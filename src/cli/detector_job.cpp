@@ -38,7 +38,7 @@ DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
       data(read_data_file(arguments.positional[0], arguments.flags)),
       model(read_detector_model(arguments.positional[1])),
       names(read_class_names(data, model.classes)),
-      reader(model.graph.input_specs(), data.frames, distances),
+      reader(model.graph.input_specs(), data.frames, distances, backend.get()),
       weights(read_weights(arguments.positional[2], model.graph)) {}
 
 Detector DetectorJob::make_detector(size_t samples) {
@@ -47,14 +47,8 @@ Detector DetectorJob::make_detector(size_t samples) {
 }
 
 std::unique_ptr<AtomicFile> open_out_flag(Arguments& arguments) {
-    const auto path = arguments.flags.text("out");
-    if (!path) return nullptr;
-    for (const std::string& input : arguments.positional) {
-        std::error_code absent;
-        if (std::filesystem::equivalent(*path, input, absent))
-            arguments.flags.reject("out", *path + " is one of the command's inputs; name another file");
-    }
-    return std::make_unique<AtomicFile>(*path);
+    const auto path = output_flag(arguments, "out");
+    return path ? std::make_unique<AtomicFile>(*path) : nullptr;
 }
 
 }  // namespace dusknet::cli

@@ -10,6 +10,7 @@
 #include "cpu/encoder.h"
 #include "cpu/multiply.h"
 #include "cpu/operation.h"
+#include "cpu/stereo/matcher.h"
 
 namespace dusknet::cpu {
 namespace {
@@ -84,6 +85,7 @@ public:
         return cpu::make_box_finder(std::move(heads));
     }
     std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override { return std::make_unique<HostSum>(group); }
+    std::unique_ptr<StereoMatcher> make_stereo_matcher() override { return cpu::make_stereo_matcher(); }
 
     double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }
 

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/lettering.h"
+#include "plan/stereo_matcher.h"
 
 namespace dusknet {
 namespace {
@@ -48,6 +49,17 @@ Rig read_rig(Section& keys) {
         keys.reject("camera_height",
                     fmt::format("camera_height is in metres, so {:g} is too high", *rig.camera_height));
     return rig;
+}
+
+std::vector<Path> calibration_files(Section& keys, const Path& folder) {
+    const auto typed = keys.text("calibration");
+    if (!typed) return {};
+    std::error_code absent;
+    if (Path whole = locate(*typed, folder); std::filesystem::exists(whole, absent)) return {whole};
+    std::vector<Path> files;
+    for (const std::string_view name : split(*typed, ",")) files.push_back(locate(name, folder));
+    if (files.empty() || files.size() > 2) keys.reject("calibration", "calibration needs a file, or two and a comma");
+    return files;
 }
 
 }  // namespace
@@ -94,7 +106,11 @@ FrameSettings read_frame_settings(Section& keys) {
                                               {{"plain", DepthFormat::plain}, {"sunrgbd", DepthFormat::sunrgbd}});
     settings.rig = read_rig(keys);
     settings.baseline = positive_number(keys, "baseline");
-    settings.calibration = keys.text("calibration");
+    if (settings.baseline > FrameSettings::longest_baseline)
+        keys.reject("baseline", fmt::format("baseline is in metres, so {:g} is too long", *settings.baseline));
+    if (keys.has("disparities"))
+        settings.disparities = keys.integer("disparities", {.min = 8, .max = StereoMatcher::most_disparities});
+    settings.calibration = calibration_files(keys, {});
     return settings;
 }
 
@@ -102,7 +118,7 @@ DataFile read_data_file(const Path& path, Section flags) {
     Section keys = read_keys(path);
     for (const char* key :
          {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second", "depth_scale",
-          "depth_format", "camera", "gravity", "camera_height", "baseline", "calibration"}) {
+          "depth_format", "camera", "gravity", "camera_height", "baseline", "calibration", "disparities"}) {
         if (const auto value = flags.text(key)) keys.replace({key, *value, fmt::format("-{}", key)});
     }
     const auto named_file = [&](std::string_view key) -> std::optional<Path> {
@@ -123,7 +139,11 @@ DataFile read_data_file(const Path& path, Section flags) {
         .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
         .frames = read_frame_settings(keys)};
     if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
-    data.frames.calibration = named_file("calibration");
+    data.frames.calibration = calibration_files(keys, flags.has("calibration") ? Path() : path.parent_path());
+    // A flag that describes the camera replaces the file's description, whichever form that has.
+    if (flags.has("camera") && !flags.has("calibration")) data.frames.calibration.clear();
+    if (flags.has("calibration") && !flags.has("camera")) data.frames.rig.camera.reset();
+    if (flags.has("calibration") && !flags.has("baseline")) data.frames.baseline.reset();
     // Darknet's keys for its other commands.
     keys.ignore({"results", "eval", "map", "test", "saveweights", "savelast", "labels", "top", "leaves"});
     keys.reject_unread_keys();

@@ -16,11 +16,14 @@ std::string_view name_of(Second second);
 
 // How a sample's files become a Frame.
 struct FrameSettings {
+    static constexpr float longest_baseline = 5;  // more than this is surely centimetres or millimetres
+
     std::optional<Second> second;  // absent: whatever the network reads
     DepthUnits depth_units;
     Rig rig;
     std::optional<float> baseline;  // metres
-    std::optional<Path> calibration;
+    std::vector<Path> calibration;  // a file, the two files of a stereo pair, or a folder with a file a frame
+    std::optional<int> disparities;
 };
 
 struct DataFile {

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "dataset/cameras.h"
 #include "io/image_file.h"
 #include "io/raster.h"
+#include "plan/backend.h"
 
 namespace dusknet {
 namespace {
@@ -25,8 +27,11 @@ void check_order(const Raster& first, const Raster& second, const SampleFiles& f
 
 }  // namespace
 
-FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances)
-    : settings_(std::move(settings)) {
+FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances,
+                         Backend* backend)
+    : settings_(std::move(settings)), distances_(distances) {
+    const bool uses_backend = backend != nullptr && settings_.second == Second::right;
+    cameras_ = std::make_shared<Cameras>(settings_, uses_backend ? backend->make_stereo_matcher() : nullptr);
     const auto reads = [&](Source source) { return std::ranges::count(inputs, source, &InputSpec::source) > 0; };
     network_reads_ = {reads(Source::colour), reads(Source::depth), reads(Source::disparity), reads(Source::image)};
     const auto [colour, depth, disparity, image] = network_reads_;
@@ -56,15 +61,16 @@ void FrameReader::add_second(Frame& frame, const Raster& raster, const Path& pat
         case Second::depth: frame.depth = to_depth(raster, settings_.depth_units, path); break;
         case Second::disparity: frame.disparity = to_disparity(raster, path); break;
         case Second::image: frame.image = to_intensities(raster, path); break;
-        case Second::right: fail("{}: second=right needs a stereo matcher", path.string());
+        case Second::right: break;  // decode() matches it once it has the left image
     }
 }
 
-Frame FrameReader::read(const SampleFiles& files) const {
-    Frame frame{.rig = settings_.rig};
+Frame FrameReader::decode(const SampleFiles& files) const {
+    Frame frame;
     Raster first = read_raster(files.first);
+    Raster second;
     if (!files.second.empty()) {
-        const Raster second = read_raster(files.second);
+        second = read_raster(files.second);
         check_order(first, second, files, layout_.second);
         add_second(frame, second, files.second);
     } else if (layout_.need == Need::second && !has_map_in_alpha(first)) {
@@ -78,10 +84,38 @@ Frame FrameReader::read(const SampleFiles& files) const {
                 files.first.string(), name_of(layout_.second));
         add_second(frame, first, files.first);
     }
-    if (network_reads_.image && layout_.second != Second::image)
-        frame.image = to_intensities(first, files.first);
-    else
-        frame.colour = to_colour(std::move(first), files.first);
+    const bool first_is_image = network_reads_.image && layout_.second != Second::image;
+    const bool is_stereo = layout_.second == Second::right && !files.second.empty();
+    if (first_is_image) frame.image = to_intensities(first, files.first);
+    if (!first_is_image || is_stereo) frame.colour = to_colour(std::move(first), files.first);
+    if (is_stereo) frame.disparity = cameras_->match(frame.colour, to_colour(std::move(second), files.second), files);
+    return frame;
+}
+
+// Leaves the frame with the depth and the disparity that are wanted, whichever of them its files gave.
+void FrameReader::supply_maps(Frame& frame, const SampleFiles& files) const {
+    if (frame.depth.empty() && frame.disparity.empty()) return;
+    const bool wants_depth = network_reads_.depth || distances_ == Distances::wanted;
+    const bool lacks_one = frame.depth.empty() ? wants_depth : network_reads_.disparity;
+    if (lacks_one && !cameras_->convert(frame, files)) {
+        if (frame.depth.empty() && network_reads_.depth)
+            fail(
+                "{}: turning disparity into depth needs the stereo rig; give camera=fx,fy,cx,cy and baseline=, or a "
+                "stereo calibration=",
+                files.first.string());
+        if (frame.disparity.empty())
+            fail(
+                "the cfg reads disparity; to make it from depth, give this camera's camera= or calibration=, and as "
+                "baseline= that of the stereo rig that the model was trained on");
+    }
+    if (!wants_depth) frame.depth = {};
+    if (!network_reads_.disparity) frame.disparity = {};
+}
+
+Frame FrameReader::read(const SampleFiles& files) const {
+    Frame frame = decode(files);
+    cameras_->align(frame, files);
+    supply_maps(frame, files);
     return frame;
 }
 

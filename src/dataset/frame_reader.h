@@ -21,13 +21,18 @@ struct SampleLayout {
     bool second_is_stated = false;  // by second=, and not just by what the cfg reads
 };
 
+class Backend;
+class Cameras;
+
 // Safe to use from several threads.
 class FrameReader {
 public:
     // With Distances::wanted, frames have `depth` whenever the files allow it, even if the network reads none.
     enum class Distances : uint8_t { unwanted, wanted };
 
-    FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances = Distances::unwanted);
+    // Stereo pairs are matched on `backend`, or without one on the CPU.
+    FrameReader(std::span<const InputSpec> inputs, FrameSettings settings, Distances distances = Distances::unwanted,
+                Backend* backend = nullptr);
 
     const SampleLayout& layout() const { return layout_; }
 
@@ -35,9 +40,13 @@ public:
     Frame read(const SampleFiles& files) const;
 
 private:
+    Frame decode(const SampleFiles& files) const;
     void add_second(Frame& frame, const Raster& raster, const Path& path) const;
+    void supply_maps(Frame& frame, const SampleFiles& files) const;
 
     FrameSettings settings_;
+    std::shared_ptr<const Cameras> cameras_;
+    Distances distances_;
     struct {
         bool colour = false, depth = false, disparity = false, image = false;
     } network_reads_;

@@ -10,6 +10,7 @@
 #include "plan/encoder.h"
 #include "plan/fusion.h"
 #include "plan/steps.h"
+#include "plan/stereo_matcher.h"
 
 namespace dusknet {
 
@@ -99,6 +100,7 @@ public:
     virtual std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) = 0;
     virtual std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) = 0;
     virtual std::unique_ptr<GradientSum> make_gradient_sum(Group& group) = 0;
+    virtual std::unique_ptr<StereoMatcher> make_stereo_matcher() = 0;
 
     // The device time of the work that the function starts.
     virtual double milliseconds(const std::function<void()>& work) = 0;
