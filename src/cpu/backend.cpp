@@ -26,21 +26,27 @@ public:
     }
 
     void pack_parameters() override {
-        for (const Operation& operation : operations_)
-            if (operation.pack) operation.pack();
+        team_.gather([this] { pack(); });
     }
 
     void run(StepRange range) override {
-        for (int i = range.first; i < range.end; ++i) {
-            operations_[i].run();
-            if (updates_[i]) pack_parameters();
-        }
+        team_.gather([this, range] {
+            for (int i = range.first; i < range.end; ++i) {
+                operations_[i].run();
+                if (updates_[i]) pack();
+            }
+        });
     }
 
     std::string describe(int step) const override { return operations_[step].description; }
     bool overflowed() override { return false; }
 
 private:
+    void pack() {
+        for (const Operation& operation : operations_)
+            if (operation.pack) operation.pack();
+    }
+
     Team team_;
     std::vector<Operation> operations_;
     std::vector<bool> updates_;

@@ -26,11 +26,14 @@ Stencil Stencil::backward(const Window& window) {
     return stencil;
 }
 
-Bands::Bands(const View& x, const View& gate, const Shape& out, Stencil stencil, int channel_multiple)
+Bands::Bands(const View& x, const View& gate, const Shape& out, Stencil stencil, const Panels& panels)
     : x_(x), gate_(gate), out_(out), stencil_(std::move(stencil)) {
+    const int channel_multiple = panels.depthwise ? panels.list[0].width : 1;  // read from a pixel at once
     int right = 0;
+    int64_t taps = 0;
     for (const Phase& phase : stencil_.phases)
         for (const Tap& tap : phase.taps) {
+            ++taps;
             top_ = std::min(top_, tap.y);
             bottom_ = std::max(bottom_, tap.y);
             left_ = std::min(left_, tap.x);
@@ -44,11 +47,14 @@ Bands::Bands(const View& x, const View& gate, const Shape& out, Stencil stencil,
     pitch_ = copies_ ? round_up(x.shape.channels, channel_multiple) : x.pitch;
     row_pitch_ = (copies_ ? patch_width_ : x.shape.width) * pitch_;
 
-    // Enough cells to pay for fetching the weights, from a patch that stays in the second-level cache.
-    constexpr int fewest_cells = 64, most_cells = 512, patch_floats = 64 * 1024;
+    // A small patch, but with enough cells to pay for fetching the weights. An even number of bands lets each thread
+    // keep to its own part of the image from layer to layer.
+    constexpr int most_cells = 256, patch_floats = 16 * 1024;
+    const int fewest_cells = std::clamp<int64_t>(taps * panels.inputs * panels.total_width / 2048, 64, 192);
     const int64_t row_floats = int64_t{patch_width_} * x.shape.channels * stencil_.stride_y;
     const int fitting = std::min<int64_t>(patch_floats / row_floats, most_cells / columns_);
     per_image_ = divide_up(all_rows, std::max(fitting, divide_up(fewest_cells, columns_)));
+    if (count() % 2 == 1 && all_rows * columns_ >= (per_image_ + 1) * fewest_cells) ++per_image_;
     rows_ = divide_up(all_rows, per_image_);
     per_image_ = divide_up(all_rows, rows_);
 }
@@ -57,6 +63,13 @@ Region Bands::results(int band) const {
     const int height = rows_ * stencil_.cell_height, first = band % per_image_ * height;
     return {(int64_t{band / per_image_} * out_.height + first) * out_.width,
             std::min(height, out_.height - first) * out_.width, 0, out_.channels};
+}
+
+Region Bands::source(int band) const {
+    const Shape& in = x_.shape;
+    const int top = band % per_image_ * rows_ * stencil_.stride_y + top_;
+    const int first = std::clamp(top, 0, in.height), end = std::clamp(top + patch_rows(rows_), 0, in.height);
+    return {(int64_t{band / per_image_} * in.height + first) * in.width, (end - first) * in.width, 0, in.channels};
 }
 
 int Bands::cells(int band, const Phase& phase) const {

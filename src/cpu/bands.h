@@ -3,7 +3,7 @@
 #pragma once
 #include <vector>
 
-#include "cpu/region.h"
+#include "cpu/panels.h"
 #include "math/window.h"
 
 namespace dusknet::cpu {
@@ -32,8 +32,8 @@ struct Stencil {
 
 class Bands {
 public:
-    // Whole vectors of `channel_multiple` can be read from the patch. `gate` is optional, and scales x's channels.
-    Bands(const View& x, const View& gate, const Shape& out, Stencil stencil, int channel_multiple);
+    // `gate` is optional, and scales x's channels.
+    Bands(const View& x, const View& gate, const Shape& out, Stencil stencil, const Panels& panels);
 
     int count() const { return out_.batch * per_image_; }
     int most_cells() const { return rows_ * columns_; }
@@ -41,6 +41,7 @@ public:
     const std::vector<Phase>& phases() const { return stencil_.phases; }
 
     Region results(int band) const;
+    Region source(int band) const;  // in x
     int cells(int band, const Phase& phase) const;
     // The band's input: a patch made in `scratch`, unless that holds it already or x itself will do.
     const float* input(int band, float* scratch, bool held) const;

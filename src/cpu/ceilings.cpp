@@ -1,6 +1,7 @@
 #include "cpu/ceilings.h"
 
 #include <chrono>
+#include <cmath>
 #include <cstring>
 
 #include "core/parallel.h"
@@ -11,9 +12,11 @@
 namespace dusknet::cpu {
 namespace {
 
-double best_seconds(const std::function<void()>& work) {
-    double best = milliseconds_of(work);
-    for (int i = 0; i < 4; ++i) best = std::min(best, milliseconds_of(work));
+double best_seconds(Team& team, const std::function<void()>& work) {
+    double best = INFINITY;
+    team.gather([&] {
+        for (int i = 0; i < 5; ++i) best = std::min(best, milliseconds_of(work));
+    });
     return best / 1000;
 }
 
@@ -35,7 +38,7 @@ Ceilings measure_ceilings() {
     team.need_workspace(int64_t{2} * pieces * piece_floats);
     team.allocate(heap);
 
-    const double arithmetic = best_seconds([&] {
+    const double arithmetic = best_seconds(team, [&] {
         team.run(tasks, [&](int, Worker& worker) {
             std::fill_n(worker.scratch, depth * columns, 0.5F);
             const Product product{.a = worker.scratch,
@@ -53,8 +56,8 @@ Ceilings measure_ceilings() {
     });
 
     const auto piece = [&](int index) { return team.workspace() + int64_t{index} * piece_floats; };
-    team.run(pieces, [&](int i, Worker&) { std::fill_n(piece(i), piece_floats, 1); });
-    const double copy = best_seconds([&] {
+    std::fill(piece(0), piece(pieces), 1);
+    const double copy = best_seconds(team, [&] {
         team.run(pieces,
                  [&](int i, Worker&) { std::memcpy(piece(pieces + i), piece(i), piece_floats * sizeof(float)); });
     });

@@ -55,14 +55,18 @@ struct Smooth {
 
 // One vector's channels over a few pixels: its constants stay in registers, and memory is still read nearly in order.
 struct Strip {
-    int first, end, channel;
+    int first, end, length, channel;
     Part part;
 
     HWY_INLINE Vec constant(const float* values, float otherwise) const {
         return values != nullptr ? part.load(values + channel) : splat(otherwise);
     }
-    HWY_INLINE Vec load(const Block& block, int pixel) const { return part.load(block.at(pixel, channel)); }
+    HWY_INLINE Vec load(const Block& block, int pixel) const {
+        __builtin_prefetch(block.at(pixel + length, channel));
+        return part.load(block.at(pixel, channel));
+    }
     HWY_INLINE void store(Vec value, const Block& block, int pixel) const {
+        __builtin_prefetch(block.at(pixel + length, channel));
         part.store(value, block.at(pixel, channel));
     }
 };
@@ -70,10 +74,10 @@ struct Strip {
 template <class Work, class Shape>
 void in_strips(const Work& original, Shape curve, int pixels, int channels) {
     const Work work = original;  // no store can alias a copy
-    const int length = std::max(8, 1024 / channels);
+    const int length = std::max(4, 1024 / channels);
     for (int first = 0; first < pixels; first += length)
         for (int channel = 0; channel < channels; channel += lanes)
-            apply(work, curve, Strip{first, std::min(first + length, pixels), channel, Part(channels - channel)});
+            apply(work, curve, Strip{first, std::min(first + length, pixels), length, channel, Part(channels - channel)});
 }
 
 template <class Shape>

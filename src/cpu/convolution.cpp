@@ -38,6 +38,10 @@ void ConvolutionEnds::pack(const Panel& panel, int tap, int first_input, int inp
         std::fill(to.at(i, panel.columns), to.at(i, panel.width), 0);
 }
 
+std::array<View, 3> ConvolutionEnds::maps() const {
+    return {convolution_.y, convolution_.residual, sums_ ? sums_->other_operand() : View()};
+}
+
 void ConvolutionEnds::start() {
     if (sums_) sums_->start();
 }

@@ -1,7 +1,9 @@
 // A convolution, or the gradient of its input, which is a convolution of dy with the kernel turned around.
 #pragma once
+#include <array>
 #include <optional>
 
+#include "cpu/lookahead.h"
 #include "cpu/operation.h"
 #include "cpu/panels.h"
 #include "cpu/sums.h"
@@ -35,6 +37,9 @@ public:
     const float* bias(const Panel& panel) const { return bias_.empty() ? nullptr : &bias_[panel.first]; }
     float slope() const { return is_smooth() ? 1 : convolution_.activation.slope; }
     View residual() const { return is_smooth() ? View() : convolution_.residual; }
+
+    // The maps that are read or written at the results' pixels. Some may be absent.
+    std::array<View, 3> maps() const;
 
     void start();
     void finish(int slot, const Region& region);

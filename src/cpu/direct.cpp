@@ -14,10 +14,10 @@ class Direct {
 public:
     Direct(const Convolution& c, Team& team)
         : team_(team),
-          y_(c.y),
+          x_(c.x), y_(c.y),
           panels_(c.x.shape.channels, c.y.shape.channels, c.groups),
           bands_(c.x, c.gate, c.y.shape, c.backward ? Stencil::backward(c.window) : Stencil::forward(c.window),
-                 panels_.channel_multiple()),
+                 panels_),
           ends_(c, panels_, bands_.count()),
           depth_(c.window.taps() * panels_.inputs),
           weights_(team.keep(int64_t{depth_} * panels_.total_width)) {
@@ -51,9 +51,17 @@ public:
             const int end = std::min(first + panels_per_task_, panels_.count());
             const float* input = bands_.input(band, worker.scratch, worker.holds == band);
             worker.holds = band;
-            for (int i = first; i < end; ++i) convolve(band, input, panels_.list[i]);
             const Region results = bands_.results(band);
-            ends_.finish(band, panels_.region(results.first_pixel, results.pixels, first, end));
+            const Region region = panels_.region(results.first_pixel, results.pixels, first, end);
+            Lookahead lookahead(x_, y_);
+            if (band + 1 < bands_.count()) {
+                const Region next = bands_.results(band + 1);
+                lookahead.add(x_, part_of(bands_.source(band + 1), task % per_band, per_band));
+                for (const View& map : ends_.maps()) lookahead.add(map, part_of(next, task % per_band, per_band));
+            }
+            lookahead.spread_over(int64_t{bands_.most_cells()} * region.channels * depth_);
+            for (int i = first; i < end; ++i) convolve(band, input, panels_.list[i], lookahead);
+            ends_.finish(band, region);
         });
         ends_.end();
     }
@@ -69,7 +77,7 @@ private:
 
     float* weights_of(const Panel& panel) const { return team_.kept(weights_) + int64_t{depth_} * panel.widths_before; }
 
-    void convolve(int band, const float* input, const Panel& panel) const {
+    void convolve(int band, const float* input, const Panel& panel, Lookahead& lookahead) const {
         constexpr int most_depth = 384;
         Region region = bands_.results(band);
         region.first_channel = panel.first;
@@ -92,7 +100,7 @@ private:
                                 .c = y.data,
                                 .pixels = tables.pixels.data(),
                                 .pitch = y.pitch,
-                                .accumulates = slice > 0};
+                                .accumulates = slice > 0, .lookahead = lookahead.if_needed()};
                 if (slice + 1 == slices) {
                     product.bias = ends_.bias(panel);
                     product.slope = ends_.slope();
@@ -108,7 +116,7 @@ private:
     }
 
     Team& team_;
-    View y_;
+    View x_, y_;
     Panels panels_;
     Bands bands_;
     ConvolutionEnds ends_;

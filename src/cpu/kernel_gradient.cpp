@@ -17,9 +17,9 @@ class Shares {
 public:
     Shares(const step::ConvolveBackKernel& step, const Panels& panels, int tasks_each, int most, Team& team)
         : team_(team), dkernel_(step.dkernel), panels_(panels), rows_(step.window.taps() * panels.inputs) {
-        const int wanted_tasks = 16, fewest_pixels = 1024;
-        count_ = std::clamp<int64_t>(step.dy.shape.pixels() / fewest_pixels, 1,
-                                     std::min(most, divide_up(wanted_tasks, tasks_each)));
+        const int wanted_tasks = 16, pixels_each = 512;
+        const int64_t affordable = std::max<int64_t>(step.dy.shape.pixels() / pixels_each, tasks_each < 4 ? 2 : 1);
+        count_ = std::min<int64_t>({affordable, most, divide_up(wanted_tasks, tasks_each)});
         if (count_ > 1) count_ -= count_ % 2;  // cores come in even numbers
         team.need_workspace(int64_t{count_} * panels.total_width * rows_);
     }
@@ -56,9 +56,9 @@ class DirectGradient {
 public:
     DirectGradient(const step::ConvolveBackKernel& step, Team& team)
         : team_(team),
-          dy_(step.dy),
+          x_(step.x), dy_(step.dy),
           panels_(step.x.shape.channels, step.dy.shape.channels, step.groups),
-          bands_(step.x, {}, step.dy.shape, Stencil::forward(step.window), panels_.channel_multiple()),
+          bands_(step.x, {}, step.dy.shape, Stencil::forward(step.window), panels_),
           cells_(bands_.cell_offsets(bands_.phases()[0])),
           taps_(bands_.tap_offsets(bands_.phases()[0], panels_.inputs)),
           rows_(multiples(1, static_cast<int>(taps_.size()))),
@@ -78,8 +78,15 @@ public:
             for (int band = first; band < end; ++band) {
                 const float* input = bands_.input(band, worker.scratch + patch_at_, worker.holds == band);
                 worker.holds = band;
+                Lookahead lookahead(x_, dy_);
+                if (band + 1 < bands_.count()) {
+                    const Region next = bands_.results(band + 1);
+                    lookahead.add(x_, bands_.source(band + 1));
+                    lookahead.add(dy_, panels_.region(next.first_pixel, next.pixels, first_panel, first_panel + panels_each));
+                }
+                lookahead.spread_over(std::ssize(cells_) * std::ssize(taps_) * panels_.total_width / tasks_each_);
                 for (int i = first_panel; i < first_panel + panels_each; ++i)
-                    add_band(band, input, panels_.list[i], worker.scratch, share, band > first);
+                    add_band(band, input, panels_.list[i], worker.scratch, shares_.sums(share, panels_.list[i]), band > first, lookahead);
             }
         });
         shares_.add_to_gradient();
@@ -91,7 +98,7 @@ public:
     }
 
 private:
-    void add_band(int band, const float* input, const Panel& panel, float* dy, int share, bool accumulates) const {
+    void add_band(int band, const float* input, const Panel& panel, float* dy, float* sums, bool accumulates, Lookahead& lookahead) const {
         Region region = bands_.results(band);
         region.first_channel = panel.first;
         copy_padded({dy_, region}, {dy, panel.width}, region.pixels, panel.columns);
@@ -103,14 +110,14 @@ private:
                   .depthwise = panels_.depthwise,
                   .b = dy,
                   .columns = panel.width,
-                  .c = shares_.sums(share, panel),
+                  .c = sums,
                   .pixels = rows_.data(),
                   .pitch = panel.width,
-                  .accumulates = accumulates});
+                  .accumulates = accumulates, .lookahead = lookahead.if_needed()});
     }
 
     Team& team_;
-    View dy_;
+    View x_, dy_;
     Panels panels_;
     Bands bands_;
     std::vector<int> cells_, taps_, rows_;
@@ -167,7 +174,12 @@ private:
             const Tiles tiles{first, std::min(most_tiles_, end - first)};
             if (worker.holds != first) transform_inputs(tiling_, tiles, step_.x, x);
             worker.holds = first;
-            transform_results_back(tiling_, tiles, step_.dy.slice(panel.first, panel.columns), dy);
+            const View filters = step_.dy.slice(panel.first, panel.columns);
+            transform_results_back(tiling_, tiles, filters, dy);
+            Lookahead lookahead(step_.x, step_.dy);
+            tiling_.expect_inputs(lookahead, step_.x, {first + tiles.count, most_tiles_});
+            tiling_.expect_results(lookahead, filters, {first + tiles.count, most_tiles_});
+            lookahead.spread_over(int64_t{tiling_.points()} * tiles.count * panels_.inputs * panel.width);
             for (int point = 0; point < tiling_.points(); ++point) {
                 const int target = tiling_.weight_point(point);
                 multiply({.a = x.at(point),
@@ -182,7 +194,7 @@ private:
                           .pitch = panel.width,
                           .accumulates = (started >> target & 1) != 0,
                           .upcoming = x.at(point + 1),
-                          .upcoming_count = x.point_pitch});
+                          .upcoming_count = x.point_pitch, .lookahead = lookahead.if_needed()});
                 started |= uint64_t{1} << target;
             }
         }

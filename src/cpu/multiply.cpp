@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "core/host_device.h"
+#include "cpu/lookahead.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -62,6 +62,7 @@ void multiply_tiles(const Product& p, int first_row, int end_row, Fetch& fetch) 
     const char* next = fetch.next;
     const int64_t step_bytes = fetch.step_bytes;
     for (; first_row < end_row; first_row += Rows) {
+        if (p.lookahead != nullptr) p.lookahead->advance(Rows * p.columns * p.depth);
         const float* a[Rows];
         Vec sums[Rows][Vectors];
         DUSK_UNROLL for (int m = 0; m < Rows; ++m) {

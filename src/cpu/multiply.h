@@ -4,6 +4,8 @@
 
 namespace dusknet::cpu {
 
+class Lookahead;
+
 struct VectorUnit {
     const char* name;
     int lanes;
@@ -35,6 +37,7 @@ struct Product {
 
     const float* upcoming = nullptr;  // what the caller reads next, fetched bit by bit behind the arithmetic
     int64_t upcoming_count = 0;
+    Lookahead* lookahead = nullptr;  // likewise, for what it needs after many products
 };
 
 void multiply(const Product& product);

@@ -48,7 +48,6 @@ struct Panels {
     }
     // Rows x columns in registers, for people to read.
     std::string tile() const { return std::to_string(tile_rows(list[0].width)) + "x" + std::to_string(list[0].width); }
-    int channel_multiple() const { return depthwise ? list[0].width : 1; }
 };
 
 }  // namespace dusknet::cpu

@@ -12,6 +12,12 @@ struct Region {
     int pixels = 0, first_channel = 0, channels = 0;
 };
 
+// One of several nearly equal runs of a region's pixels.
+inline Region part_of(const Region& region, int part, int parts) {
+    const int first = region.pixels * part / parts, end = region.pixels * (part + 1) / parts;
+    return {region.first_pixel + first, end - first, region.first_channel, region.channels};
+}
+
 // Cuts a batch into regions that are worth a task each, and that never span two images.
 class Chunks {
 public:

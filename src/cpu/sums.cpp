@@ -99,6 +99,11 @@ const PartialSums::Totals& PartialSums::total(int first_slot, int end_slot) {
 NormSums::NormSums(const NormSumsStep& step, int slots, int channels)
     : step_(step), gains_(norm_of(step), channels), sums_(slots, channels) {}
 
+View NormSums::other_operand() const {
+    const auto* back = std::get_if<step::NormalizeBackSums>(&step_);
+    return back != nullptr ? back->x : View();
+}
+
 void NormSums::add(int slot, const Region& region) {
     if (const auto* moments = std::get_if<step::Moments>(&step_)) return sums_.add_powers(slot, region, moments->x);
     const auto& step = std::get<step::NormalizeBackSums>(step_);

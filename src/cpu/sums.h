@@ -37,6 +37,8 @@ class NormSums {
 public:
     NormSums(const NormSumsStep& step, int slots, int channels);
 
+    // The map that add() reads beside the results, if there is one.
+    View other_operand() const;
     void start() { gains_.refresh(); }
     void add(int slot, const Region& region);
     void finish();

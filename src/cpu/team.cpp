@@ -1,8 +1,10 @@
 #include "cpu/team.h"
 
+#include <hwy/cache_control.h>
 #include <omp.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace dusknet::cpu {
 namespace {
@@ -27,6 +29,13 @@ unsigned float_mode() { return 0; }
 void set_float_mode(unsigned /*mode*/) {}
 #endif
 
+template <class Condition>
+void wait_until(const Condition& is_met) {
+    constexpr int patience = 30000;  // about a millisecond; any longer, and the other thread has lost its core
+    for (int spins = 0; !is_met(); spins = std::min(spins + 1, patience))
+        spins < patience ? hwy::Pause() : std::this_thread::yield();
+}
+
 }  // namespace
 
 void Team::need_scratch(int64_t count) { scratch_ = std::max(scratch_, round_up(count, line_floats)); }
@@ -43,25 +52,58 @@ void Team::allocate(Heap& heap) {
     memory_ = heap.allocate((kept_ + workspace_ + scratch_ * shares_.size()) * sizeof(float));
 }
 
-void Team::run_tasks(int count, const std::function<void(int, Worker&)>& task) {
-    const int threads = static_cast<int>(shares_.size());
-    for (int i = 0; i < threads; ++i) {
-        shares_[i].next.store(divide_up<int64_t>(int64_t{count} * i, threads), std::memory_order_relaxed);
-        shares_[i].end = divide_up<int64_t>(int64_t{count} * (i + 1), threads);
-    }
-#pragma omp parallel num_threads(threads) if (count > 1)
+void Team::gather(const std::function<void()>& work) {
+    open_round_ = closed;
+    rounds_ = 0;
+#pragma omp parallel num_threads(shares_.size())
     {
         const unsigned mode = float_mode();
         set_float_mode(mode | flush_bits);
-        const int thread = omp_get_thread_num();
-        Worker worker{workspace() + workspace_ + thread * scratch_};
-        for (int i = 0; i < threads; ++i) {
-            Share& share = shares_[(thread + i) % threads];
-            while (share.next.load(std::memory_order_relaxed) < share.end)
-                if (const int index = share.next.fetch_add(1, std::memory_order_relaxed); index < share.end)
-                    task(index, worker);
+        if (const int thread = omp_get_thread_num(); thread > 0) {
+            help(thread);
+        } else {
+            work();
+            open_round_ = dismissed;
         }
         set_float_mode(mode);
+    }
+}
+
+void Team::run_tasks(int count, const std::function<void(int, Worker&)>& task) {
+    const int64_t threads = std::ssize(shares_);
+    for (int64_t i = 0; i < threads; ++i) {
+        shares_[i].next.store(divide_up(count * i, threads), std::memory_order_relaxed);
+        shares_[i].end = divide_up(count * (i + 1), threads);
+    }
+    task_ = &task;
+    if (count <= 1) return take_tasks(0);
+    open_round_.store(++rounds_, std::memory_order_release);
+    take_tasks(0);
+    open_round_ = closed;
+    wait_until([&] { return helpers_ == 0; });
+}
+
+void Team::help(int thread) {
+    for (int last = closed, round = closed;; last = round) {
+        wait_until([&] {
+            round = open_round_;
+            return round != closed && round != last;
+        });
+        if (round == dismissed) return;
+        // Join first and look again: then either the round is seen closed, or its owner sees this thread and waits.
+        ++helpers_;
+        if (open_round_ == round) take_tasks(thread);
+        --helpers_;
+    }
+}
+
+void Team::take_tasks(int thread) {
+    Worker worker{workspace() + workspace_ + thread * scratch_};
+    for (size_t i = 0; i < shares_.size(); ++i) {
+        Share& share = shares_[(thread + i) % shares_.size()];
+        while (share.next.load(std::memory_order_relaxed) < share.end)
+            if (const int index = share.next.fetch_add(1, std::memory_order_relaxed); index < share.end)
+                (*task_)(index, worker);
     }
 }
 

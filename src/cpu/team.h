@@ -28,8 +28,11 @@ public:
     float* workspace() const { return memory(kept_); }
     float* kept(int64_t offset) const { return memory(offset); }
 
-    // Calls task(0..count-1, worker) with denormals flushed to zero. Results may depend on how a step cuts its work
-    // into tasks, so that cut never depends on the number of threads.
+    // Calls `work` on this thread while the others stand by to help it. Denormals are flushed to zero on all of them.
+    void gather(const std::function<void()>& work);
+
+    // Within gather(), calls task(0..count-1, worker). Results may depend on how a step cuts its work into tasks, so
+    // that cut never depends on the number of threads.
     template <class Task>
     void run(int count, const Task& task) {
         run_tasks(count, std::cref(task));
@@ -44,8 +47,18 @@ private:
 
     float* memory(int64_t offset) const { return reinterpret_cast<float*>(memory_.get()) + offset; }
     void run_tasks(int count, const std::function<void(int, Worker&)>& task);
+    void take_tasks(int thread);
+    void help(int thread);
 
-    std::vector<Share> shares_;
+    // A round waits only for the threads that joined it. A barrier would wait for all, hundreds of times in a run, and
+    // so stall whenever another program has one of the cores.
+    static constexpr int closed = 0, dismissed = -1;
+    alignas(128) std::atomic<int> open_round_ = closed;
+    std::atomic<int> helpers_ = 0;
+    const std::function<void(int, Worker&)>* task_ = nullptr;
+
+    alignas(128) int rounds_ = 0;
+    alignas(128) std::vector<Share> shares_;
     int64_t kept_ = 0, workspace_ = 0, scratch_ = 0;
     Memory memory_;
 };

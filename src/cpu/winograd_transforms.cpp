@@ -1,5 +1,6 @@
 #include "cpu/winograd_transforms.h"
 
+#include "cpu/lookahead.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -241,6 +242,35 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace dusknet::cpu {
+namespace {
+
+// Tiles within one row take a piece of each row of pixels. Otherwise they take whole rows.
+void expect(Lookahead& lookahead, const Tiling& tiling, const View& map, Tiles tiles, int step, int padding, int side) {
+    const Shape& shape = map.shape;
+    const int last = std::min(tiles.first + tiles.count, shape.batch * tiling.rows * tiling.columns) - 1;
+    if (!map || last < tiles.first) return;
+    const auto row_of = [&](int tile, int offset) {
+        const int row = tile / tiling.columns;
+        return row / tiling.rows * shape.height + std::clamp(row % tiling.rows * step - padding + offset, 0, shape.height);
+    };
+    const int top = row_of(tiles.first, 0), bottom = row_of(last, side);
+    if (tiles.first / tiling.columns != last / tiling.columns)
+        return lookahead.add(map, {int64_t{top} * shape.width, (bottom - top) * shape.width, 0, shape.channels});
+    const int left = std::max(0, tiles.first % tiling.columns * step - padding);
+    const int right = std::min(shape.width, last % tiling.columns * step - padding + side);
+    for (int row = top; row < bottom; ++row)
+        lookahead.add(map, {int64_t{row} * shape.width + left, right - left, 0, shape.channels});
+}
+
+}  // namespace
+
+void Tiling::expect_inputs(Lookahead& lookahead, const View& x, Tiles tiles) const {
+    expect(lookahead, *this, x, tiles, side * stride, padding, (side - 1) * stride + 3);
+}
+
+void Tiling::expect_results(Lookahead& lookahead, const View& y, Tiles tiles) const {
+    expect(lookahead, *this, y, tiles, side, 0, side);
+}
 
 HWY_EXPORT(transform_inputs);
 HWY_EXPORT(transform_results);

@@ -5,7 +5,13 @@
 
 namespace dusknet::cpu {
 
+class Lookahead;
+
 // Tiles are counted along the rows of each image in turn.
+struct Tiles {
+    int first, count;
+};
+
 struct Tiling {
     static constexpr int side = 4;
     static constexpr int weight_points = 36;
@@ -21,10 +27,10 @@ struct Tiling {
     int weight_point(int point) const {
         return stride == 1 ? point : std::min(point / 9, 5) * 6 + std::min(point % 9, 5);
     }
-};
 
-struct Tiles {
-    int first, count;
+    // Adds the pixels that these tiles read, or those that they write.
+    void expect_inputs(Lookahead& lookahead, const View& x, Tiles tiles) const;
+    void expect_results(Lookahead& lookahead, const View& y, Tiles tiles) const;
 };
 
 // Values at the points, as [slice of the channels][point][tile or input][channel in the slice].
