@@ -77,7 +77,8 @@ void in_strips(const Work& original, Shape curve, int pixels, int channels) {
     const int length = std::max(4, 1024 / channels);
     for (int first = 0; first < pixels; first += length)
         for (int channel = 0; channel < channels; channel += lanes)
-            apply(work, curve, Strip{first, std::min(first + length, pixels), length, channel, Part(channels - channel)});
+            apply(work, curve,
+                  Strip{first, std::min(first + length, pixels), length, channel, Part(channels - channel)});
 }
 
 template <class Shape>

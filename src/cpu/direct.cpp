@@ -14,7 +14,8 @@ class Direct {
 public:
     Direct(const Convolution& c, Team& team)
         : team_(team),
-          x_(c.x), y_(c.y),
+          x_(c.x),
+          y_(c.y),
           panels_(c.x.shape.channels, c.y.shape.channels, c.groups),
           bands_(c.x, c.gate, c.y.shape, c.backward ? Stencil::backward(c.window) : Stencil::forward(c.window),
                  panels_),
@@ -100,7 +101,8 @@ private:
                                 .c = y.data,
                                 .pixels = tables.pixels.data(),
                                 .pitch = y.pitch,
-                                .accumulates = slice > 0, .lookahead = lookahead.if_needed()};
+                                .accumulates = slice > 0,
+                                .lookahead = lookahead.if_needed()};
                 if (slice + 1 == slices) {
                     product.bias = ends_.bias(panel);
                     product.slope = ends_.slope();

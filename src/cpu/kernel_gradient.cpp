@@ -56,7 +56,8 @@ class DirectGradient {
 public:
     DirectGradient(const step::ConvolveBackKernel& step, Team& team)
         : team_(team),
-          x_(step.x), dy_(step.dy),
+          x_(step.x),
+          dy_(step.dy),
           panels_(step.x.shape.channels, step.dy.shape.channels, step.groups),
           bands_(step.x, {}, step.dy.shape, Stencil::forward(step.window), panels_),
           cells_(bands_.cell_offsets(bands_.phases()[0])),
@@ -82,11 +83,13 @@ public:
                 if (band + 1 < bands_.count()) {
                     const Region next = bands_.results(band + 1);
                     lookahead.add(x_, bands_.source(band + 1));
-                    lookahead.add(dy_, panels_.region(next.first_pixel, next.pixels, first_panel, first_panel + panels_each));
+                    lookahead.add(
+                        dy_, panels_.region(next.first_pixel, next.pixels, first_panel, first_panel + panels_each));
                 }
                 lookahead.spread_over(std::ssize(cells_) * std::ssize(taps_) * panels_.total_width / tasks_each_);
                 for (int i = first_panel; i < first_panel + panels_each; ++i)
-                    add_band(band, input, panels_.list[i], worker.scratch, shares_.sums(share, panels_.list[i]), band > first, lookahead);
+                    add_band(band, input, panels_.list[i], worker.scratch, shares_.sums(share, panels_.list[i]),
+                             band > first, lookahead);
             }
         });
         shares_.add_to_gradient();
@@ -98,7 +101,8 @@ public:
     }
 
 private:
-    void add_band(int band, const float* input, const Panel& panel, float* dy, float* sums, bool accumulates, Lookahead& lookahead) const {
+    void add_band(int band, const float* input, const Panel& panel, float* dy, float* sums, bool accumulates,
+                  Lookahead& lookahead) const {
         Region region = bands_.results(band);
         region.first_channel = panel.first;
         copy_padded({dy_, region}, {dy, panel.width}, region.pixels, panel.columns);
@@ -113,7 +117,8 @@ private:
                   .c = sums,
                   .pixels = rows_.data(),
                   .pitch = panel.width,
-                  .accumulates = accumulates, .lookahead = lookahead.if_needed()});
+                  .accumulates = accumulates,
+                  .lookahead = lookahead.if_needed()});
     }
 
     Team& team_;
@@ -194,7 +199,8 @@ private:
                           .pitch = panel.width,
                           .accumulates = (started >> target & 1) != 0,
                           .upcoming = x.at(point + 1),
-                          .upcoming_count = x.point_pitch, .lookahead = lookahead.if_needed()});
+                          .upcoming_count = x.point_pitch,
+                          .lookahead = lookahead.if_needed()});
                 started |= uint64_t{1} << target;
             }
         }

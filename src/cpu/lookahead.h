@@ -19,7 +19,8 @@ public:
         const int pixels = region.pixels, channels = region.channels;
         if (!needed_ || !block || pixels <= 0 || count_ == static_cast<int>(ranges_.size())) return;
         const bool dense = block.pitch == channels;
-        const Range range{block.data, block.pitch, dense ? 1 : pixels, divide_up(dense ? pixels * channels : channels, line_floats)};
+        const Range range{block.data, block.pitch, dense ? 1 : pixels,
+                          divide_up(dense ? pixels * channels : channels, line_floats)};
         ranges_[count_++] = range;
         lines_ += range.rows * range.lines;
     }

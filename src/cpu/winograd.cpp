@@ -126,10 +126,12 @@ private:
         const Spectrum v = inputs(scratch), m = sums(scratch + sums_at_, panel);
         const int points = tiling_.points();
         Lookahead lookahead(x_, y_);
-        if (index + 1 == panels_.count()) tiling_.expect_inputs(lookahead, x_, {tiles.first + tiles.count, tiles.count});
+        if (index + 1 == panels_.count())
+            tiling_.expect_inputs(lookahead, x_, {tiles.first + tiles.count, tiles.count});
         constexpr int shallow = 48;  // with more inputs, waiting for the results' memory is a small share of the time
-        if (panels_.inputs <= shallow) for (const View& map : ends_.maps())
-            tiling_.expect_results(lookahead, map.slice(panel.first, panel.columns), tiles);
+        if (panels_.inputs <= shallow)
+            for (const View& map : ends_.maps())
+                tiling_.expect_results(lookahead, map.slice(panel.first, panel.columns), tiles);
         lookahead.spread_over(int64_t{points} * tiles.count * panels_.inputs * panel.width);
         for (int slice = 0; slice < slices_; ++slice) {
             const Spectrum u = weight_points(keeps_points_ ? weights(index, slice) : scratch + points_at_, panel);
@@ -144,7 +146,8 @@ private:
                             .pixels = indices_.data(),
                             .pitch = panel.width,
                             .accumulates = slice > 0,
-                            .upcoming_count = keeps_points_ ? u.point_pitch : slice_count(panel) / points, .lookahead = lookahead.if_needed()};
+                            .upcoming_count = keeps_points_ ? u.point_pitch : slice_count(panel) / points,
+                            .lookahead = lookahead.if_needed()};
             for (int point = 0; point < points; ++point) {
                 product.a = v.at(point, slice);
                 product.b = u.at(tiling_.weight_point(point));

@@ -251,7 +251,8 @@ void expect(Lookahead& lookahead, const Tiling& tiling, const View& map, Tiles t
     if (!map || last < tiles.first) return;
     const auto row_of = [&](int tile, int offset) {
         const int row = tile / tiling.columns;
-        return row / tiling.rows * shape.height + std::clamp(row % tiling.rows * step - padding + offset, 0, shape.height);
+        return row / tiling.rows * shape.height +
+               std::clamp(row % tiling.rows * step - padding + offset, 0, shape.height);
     };
     const int top = row_of(tiles.first, 0), bottom = row_of(last, side);
     if (tiles.first / tiling.columns != last / tiling.columns)

@@ -6,6 +6,7 @@
 
 #include "core/parallel.h"
 #include "cpu/backend.h"
+#include "cpu/multiply.h"
 #include "plan/executor.h"
 #include "support/harness.h"
 
@@ -51,7 +52,9 @@ Results train_on_threads(const Case& row, int threads) {
 
 TEST_CASE("every CPU step matches the reference, with each width of vector") {
     on_each_target([](Backend& backend) {
-        for (const Case& row : cases(For::cpu)) check_parity(backend, row, Type::f32, Type::f32);
+        // The small rows are enough to fill a tile of scalars.
+        const For users = cpu::vector_unit().lanes > 1 ? For::cpu : For::all;
+        for (const Case& row : cases(users)) check_parity(backend, row, Type::f32, Type::f32);
         for (const Case& row : cases()) check_parity(backend, row, Type::f32, Type::f32, Fusions::all());
     });
 }
