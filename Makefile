@@ -1,4 +1,5 @@
 # make            ./dusknet, with the CUDA back end when nvcc is on the PATH (CUDA=0 leaves it out)
+# make demo       trains the tiny network on made-up scenes, and detects on an unseen pair
 # make test       all tests; those that need a GPU or the real files say that they were skipped
 # make lint       clang-format and clang-tidy, on FILES or on everything
 
@@ -9,7 +10,7 @@ CXXFLAGS ?= -O2
 LAUNCHER ?= $(shell command -v ccache)
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
-.PHONY: all test lint format clean
+.PHONY: all demo test lint format clean
 .SECONDARY:
 all: dusknet
 
@@ -33,6 +34,8 @@ objects = $(patsubst %,$(BUILD)/%.o,$(1))
 OBJECTS := $(call objects,$(SOURCES))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES)) $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
 
+$(OBJECTS) $(TEST_OBJECTS): | $(LIBRARIES_READY)
+
 dusknet: $(OBJECTS)
 	@echo "link $@"
 	@$(CXX) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
@@ -50,6 +53,9 @@ $(BUILD)/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "c++  $<"
 	@$(LAUNCHER) $(CXX) $(COMPILE) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+demo: dusknet
+	@examples/demo.sh $(BUILD)/demo
 
 test: dusknet $(BUILD)/dusknet-tests
 	$(BUILD)/dusknet-tests $(TESTS)

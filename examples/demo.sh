@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Makes a small data set, trains the tiny two-stream network on it and detects on a pair that it has not seen.
+# Usage: examples/demo.sh FOLDER [flags for detector train]
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+dusknet=$root/dusknet
+cfg=$root/cfg/aafts-tiny.cfg
+mkdir -p "$1"
+cd "$1"
+shift
+
+echo "== Making 400 pairs of colour and depth"
+"$dusknet" synth scenes -count 400
+
+echo "== Training aafts-tiny.cfg from random weights"
+"$dusknet" detector train scenes/synth.data "$cfg" -backup . "$@" 2>&1 |
+    grep --line-buffered -Ev '^ [0-9]*([1-9]|[1-9]0):|^Saved'
+
+echo "== Scoring it on the pairs that it has not seen"
+"$dusknet" detector map scenes/synth.data "$cfg" aafts-tiny_last.weights
+
+echo "== Detecting on one of them"
+first_with_people=$(cd scenes && while read -r colour depth; do
+    if [ -s "labels/$(basename "${colour%.*}").txt" ]; then echo "scenes/$colour scenes/$depth" && break; fi
+done < valid.txt)
+"$dusknet" detector test scenes/synth.data "$cfg" aafts-tiny_last.weights -ext_output <<< "$first_with_people"
+echo "The picture is $PWD/predictions.jpg"
