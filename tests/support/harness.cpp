@@ -58,7 +58,9 @@ Path Scratch::write(const Path& name, std::string_view contents) const {
 
 Path program() { return from_environment("DUSKNET_PROGRAM", "dusknet"); }
 
-Outcome run_dusknet(const Path& folder, const std::vector<std::string>& arguments, std::string_view input) {
+namespace {
+
+Outcome run(const Path& folder, std::vector<std::string> words, std::string_view input) {
     const Scratch streams;
     const Path in = streams.write("in", input), out = streams / "out", err = streams / "err";
     posix_spawn_file_actions_t actions;
@@ -68,8 +70,6 @@ Outcome run_dusknet(const Path& folder, const std::vector<std::string>& argument
     posix_spawn_file_actions_addopen(&actions, 2, err.c_str(), O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
 
-    std::vector<std::string> words = arguments;
-    words.insert(words.begin(), program().string());
     std::vector<char*> argv(words.size() + 1);
     for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
     pid_t child = 0;
@@ -79,6 +79,20 @@ Outcome run_dusknet(const Path& folder, const std::vector<std::string>& argument
     ::waitpid(child, &status, 0);
     return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out), read_file(err)};
 }
+
+}  // namespace
+
+Outcome run_dusknet(const Path& folder, const std::vector<std::string>& arguments, std::string_view input) {
+    std::vector<std::string> words = arguments;
+    words.insert(words.begin(), program().string());
+    return run(folder, words, input);
+}
+
+Outcome run_shell(const Path& folder, const std::string& script) {
+    return run(folder, {"/bin/bash", "-c", "PATH=$(dirname \"$0\"):$PATH; " + script, program().string()}, "");
+}
+
+Path project_file(const Path& relative) { return program().parent_path() / relative; }
 
 std::string error_of(const std::function<void()>& work) {
     try {

@@ -48,6 +48,12 @@ Path program();
 // Runs it in `folder`, as a user would.
 Outcome run_dusknet(const Path& folder, const std::vector<std::string>& arguments, std::string_view input = "");
 
+// Runs a bash script there, with the program on its PATH.
+Outcome run_shell(const Path& folder, const std::string& script);
+
+// A file that ships beside the program, such as cfg/aafts.cfg.
+Path project_file(const Path& relative);
+
 // The text of the Error that the function throws, or "no error".
 std::string error_of(const std::function<void()>& work);
 

@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "io/image_file.h"
+#include "support/cases.h"
+#include "train/project.h"
+#include "train/replica.h"
+
+using namespace dusknet;
+using namespace dusknet::test;
+
+namespace {
+
+double number_after(const std::string& text, const std::string& label) {
+    const size_t place = text.rfind(label);
+    REQUIRE_MESSAGE(place != std::string::npos, text);
+    return std::stod(text.substr(place + label.size()));
+}
+
+}  // namespace
+
+TEST_CASE("the demo learns to find people in pairs that it has not seen") {
+    const Scratch folder;
+    const Outcome outcome = run_shell(folder.path(), fmt::format("'{}' out -iterations 500", project_file("examples/demo.sh").string()));
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK(number_after(outcome.out, "(mAP@0.50) = ") > 0.6);
+    CHECK_MENTIONS(outcome.out, "out/predictions.jpg");
+    CHECK(!read_colour(folder / "out/predictions.jpg").empty());
+}
+
+TEST_CASE("training shows its progress, and its mAP is that of the weights it saves") {
+    const Project project("max_batches=200 ema_alpha=0.9");
+    const Outcome outcome = project.train("new/folder", "-map -dont_show -show_imgs");
+    REQUIRE(outcome.status == 0);
+    CHECK_MENTIONS(outcome.err, "All 33 layers start from random weights");
+    for (const char* part : {" 200: ", " avg loss, 0.010000 rate, ", " seconds, 800 images, 0.000000 hours left\n"}) CHECK_MENTIONS(outcome.out, part);
+    CHECK(!read_colour(project / "chart.png").empty());
+    CHECK(!read_colour(project / "aug_0.jpg").empty());
+
+    const auto map_of = [&](const std::string& name) {
+        return number_after(run_shell(project.path(), "dusknet detector map data/synth.data net.cfg new/folder/net_" + name + ".weights").out, "(mAP@0.50) = ");
+    };
+    const std::string log = project.bytes("new/folder/net.jsonl");
+    const double halfway = number_after(log.substr(0, log.find("{\"step\": 101")), "\"map\": "), at_end = number_after(log, "\"map\": ");
+    CHECK(at_end > 0);
+    CHECK(map_of("final") == doctest::Approx(at_end));
+    CHECK(map_of("best") == doctest::Approx(std::max(halfway, at_end)));
+}
+
+TEST_CASE("finished weights train again only when asked to") {
+    const Project project;
+    project.train("a");
+    const Outcome refused = project.train("b", "a/net_final.weights");
+    CHECK(refused.status == 1);
+    CHECK_MENTIONS(refused.err, "add -clear");
+    CHECK_MENTIONS(project.train("b", "a/net_final.weights -clear").out, " 1: ");
+    CHECK(project.learned("b/net_final.weights") != project.learned("a/net_final.weights"));
+}
+
+TEST_CASE("training refuses before its first step") {
+    const Project project;
+    const auto refusal = [&](const std::string& backup) {
+        const Outcome outcome = project.train(backup);
+        CHECK((outcome.status == 1 && outcome.out.empty()));
+        return outcome.err;
+    };
+    CHECK_MENTIONS(refusal("net.cfg/backup"), "net.cfg/backup");
+    project.write("data/rgb/00003.jpg", "not a picture");
+    CHECK_MENTIONS(refusal("a"), "00003.jpg");
+    project.write_cfg("max_batches=0");
+    CHECK_MENTIONS(refusal("a"), "needs max_batches=");
+}
+
+TEST_CASE("a real partial file starts a run") {
+    const auto model = shared("data/darknet/models/mobilenetv2-yolo-fastest-voc");
+    if (!model) return;
+    const Project project;
+    const Outcome outcome = run_shell(project.path(), fmt::format(
+        "sed -E 's/^classes=20/classes=1/; s/^filters=75/filters=18/; s/^batch=128/batch=2/; /^iou_(loss|normalizer)/d' '{0}'/*.cfg >net.cfg && {1}",
+        model->string(), Project::command("a", fmt::format("'{}'/*.conv.57 -iterations 2", model->string()))));
+    CHECK(outcome.status == 0);
+    CHECK_MENTIONS(outcome.err, "Loaded layers 0 to 56 from");
+}
+
+TEST_CASE("random= varies the size every ten steps, and a pause ends") {
+    const Model model = model_of(two_stream_cfg("max_batches=1000") + "random=1 stopbackward=15");
+    std::set<int> widths;
+    for (int step = 1; step < 900; step += 10) {
+        const Stage stage = stage_of(model, 1, step);
+        CHECK((stage.width % 8 == 0 && stage.height % 8 == 0 && stage.width <= stage_of(model, 1, 1).width));
+        CHECK(stage.width == stage_of(model, 1, step + 9).width);
+        widths.insert(stage.width);
+    }
+    CHECK(widths == std::set{32, 40, 48, 56});
+    CHECK(stage_of(model, 1, 14).paused_layers == 33);
+    CHECK(stage_of(model, 1, 15).paused_layers == 0);
+}
+
+TEST_CASE("memory stays flat over a long run") {
+    const Project project("max_batches=900 batch=2 learning_rate=0.001", "random=1");
+    const Outcome outcome = run_shell(project.path(), Project::command("a", "-threads 1") + R"( -iterations 800 > >(
+        while read -r step rest; do case $step in 150:|750:) grep VmHWM /proc/$(cat pid)/status;; esac; done) & echo $! >pid; wait $!)");
+    const double early = number_after(outcome.out.substr(0, outcome.out.find('\n')), "VmHWM:");
+    CHECK(std::ranges::count(outcome.out, '\n') == 2);
+    CHECK(number_after(outcome.out, "VmHWM:") < 1.1 * early);
+}
