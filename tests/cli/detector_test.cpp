@@ -32,7 +32,9 @@ struct Project : test::Scratch {
         Weights weights = test::random_weights(model.graph);
         std::ranges::fill(weights, 0.F);
         std::ranges::copy(std::vector{0.F, 0.F, 0.F, 0.F, std::log(3.F), std::log(4.F), -9.F}, weights.begin());
-        write_weights(*this / "a.weights", model.graph, weights, 0);
+        AtomicFile file(*this / "a.weights");
+        write_weights(file, model.graph, weights, 0);
+        file.commit();
 
         write("set/a.names", "person\nother\n");
         write("set/a.data", "names=a.names\nvalid=valid.txt\ndepth_scale=1000\ncamera=50,50,29.5,29.5\n");
