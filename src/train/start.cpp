@@ -6,6 +6,14 @@
 namespace dusknet {
 namespace {
 
+// The last of the first `layers` that has weights.
+int last_filled(const Graph& graph, int layers) {
+    int last = 0;
+    for (const Parameter& parameter : graph.parameters)
+        if (parameter.layer < layers) last = parameter.layer;
+    return last;
+}
+
 std::string resume(const Model& model, const Path& path, Checkpoint& checkpoint) {
     const Training& training = model.training;
     const int64_t step = checkpoint.seen / training.batch;
@@ -34,8 +42,9 @@ Start find_start(const Model& model, const StartOptions& options) {
     if (!options.weights) {
         start.account = fmt::format("All {} layers start from random weights.", layers);
     } else if (file.layers < layers) {
-        start.account = fmt::format("Loaded layers 0 to {} from {}; layers {} to {} start from random weights.",
-                                    file.layers - 1, options.weights->string(), file.layers, layers - 1);
+        start.account =
+            fmt::format("Loaded layers 0 to {} from {}; layers {} to {} start from random weights.",
+                        last_filled(model.graph, file.layers), options.weights->string(), file.layers, layers - 1);
     } else if (options.clear || file.seen == 0) {
         start.account = fmt::format("Loaded all {} layers from {}.", layers, options.weights->string());
     } else {

@@ -6,9 +6,10 @@ using namespace dusknet;
 using namespace dusknet::test;
 
 TEST_CASE("a cfg reads the same however it was saved") {
-    for (const std::string text : {"[net]\nwidth=32\nscales=.1,0.5\n", "\xEF\xBB\xBF[net]\r\nwidth=32\r\nscales=.1,0.5",
-                                   "[net]\rwidth=32\rscales=.1,0.5\r", "\n\n  [ net ] # first\n\twidth = 32\t\n\n; no\nscales = .1 , 0.5,\n",
-                                   "[net]\nwidth=32#pixels\nscales=.1,0.5 ; twice\nwidth=64\n", "[net]\nwidth=32.0\nscales=1e-1,+.5\n"}) {
+    for (const std::string text :
+         {"[net]\nwidth=32\nscales=.1,0.5\n", "\xEF\xBB\xBF[net]\r\nwidth=32\r\nscales=.1,0.5",
+          "[net]\rwidth=32\rscales=.1,0.5\r", "\n\n  [ net ] # first\n\twidth = 32\t\n\n; no\nscales = .1 , 0.5,\n",
+          "[net]\nwidth=32#pixels\nscales=.1,0.5 ; twice\nwidth=64\n", "[net]\nwidth=32.0\nscales=1e-1,+.5\n"}) {
         std::vector<Section> sections = parse_sections(text, "a.cfg");
         REQUIRE(sections.size() == 1);
         CHECK(sections[0].type() == "net");

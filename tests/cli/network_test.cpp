@@ -39,14 +39,19 @@ NpyArray planes_of(const ColourImage& image) {
 }  // namespace
 
 TEST_CASE("summary gives AAFTS-net's size") {
-    const std::string expected = R"({"layers": 161, "parameters": 91691438, "gflop": 96.7799439, "weights_bytes": 367068876, )"
-                                 R"("outputs": [[13, 13, 18], [26, 26, 18], [52, 52, 18]]})" "\n";
+    const std::string expected =
+        R"({"layers": 161, "parameters": 91691438, "gflop": 96.7799439, "weights_bytes": 367068876, )"
+        R"("outputs": [[13, 13, 18], [26, 26, 18], [52, 52, 18]]})"
+        "\n";
     CHECK(run_shell(project_file("cfg"), "dusknet summary aafts.cfg -json").out == expected);
-    CHECK_MENTIONS(run_shell(project_file("cfg"), "dusknet summary yolov3.cfg").out, "107 layers, 61949149 parameters, 65.86 GFLOP, 248007048 bytes");
-    CHECK_MENTIONS(run_shell(project_file("cfg"), "dusknet --plan summary -train -nogpu aafts-tiny.cfg").out, "convolve_back_kernel x=");
+    CHECK_MENTIONS(run_shell(project_file("cfg"), "dusknet summary yolov3.cfg").out,
+                   "107 layers, 61949149 parameters, 65.86 GFLOP, 248007048 bytes");
+    CHECK_MENTIONS(run_shell(project_file("cfg"), "dusknet --plan summary -train -nogpu aafts-tiny.cfg").out,
+                   "convolve_back_kernel x=");
     for (const auto& cfg : std::filesystem::directory_iterator(project_file("cfg")))
         if (cfg.path().extension() == ".cfg") CHECK(read_model(cfg).training_faults.empty());
-    if (const auto reference = shared("peers/aafts-reference.cfg")) CHECK(run_dusknet(".", {"summary", *reference, "-json"}).out == expected);
+    if (const auto reference = shared("peers/aafts-reference.cfg"))
+        CHECK(run_dusknet(".", {"summary", *reference, "-json"}).out == expected);
 }
 
 TEST_CASE("a mistyped command line is refused with the nearest spelling") {
@@ -64,13 +69,16 @@ TEST_CASE("forward takes and gives NCHW, at the files' batch size") {
     const Scratch folder;
     write_npy(folder / "x.npy", {{2, 2, 1, 2}, {1, 2, 3, 4, 5, 6, 7, 8}});
     write_npy(folder / "y.npy", {{2, 1, 1, 2}, {9, 10, 11, 12}});
-    save_network(folder, "[net] batch=64 subdivisions=8 width=2 height=1 channels=2 [maxpool] size=1 [conv] [input] source=disparity [route] layers=2,0");
+    save_network(folder,
+                 "[net] batch=64 subdivisions=8 width=2 height=1 channels=2 [maxpool] size=1 [conv] [input] "
+                 "source=disparity [route] layers=2,0");
     const Outcome outcome = run_shell(folder.path(), "dusknet forward a.cfg a.weights x.npy y.npy -out p -nogpu");
     CHECK(outcome.err.starts_with("CPU ("));
     const NpyArray output = read_npy(folder / "p0.npy");
     CHECK(output.shape == std::vector<int64_t>{2, 3, 1, 2});
     CHECK(output.values == std::vector<float>{9, 10, 1, 2, 3, 4, 11, 12, 5, 6, 7, 8});
-    CHECK_MENTIONS(refusal(folder, "forward a.cfg a.weights y.npy x.npy -out p"), "y.npy: has shape (2, 1, 1, 2), but this input takes (batch, 2, 1, 2)");
+    CHECK_MENTIONS(refusal(folder, "forward a.cfg a.weights y.npy x.npy -out p"),
+                   "y.npy: has shape (2, 1, 1, 2), but this input takes (batch, 2, 1, 2)");
     CHECK_MENTIONS(refusal(folder, "forward a.cfg a.weights x.npy -out p"), "has 2 input(s)");
 }
 
@@ -82,13 +90,16 @@ TEST_CASE("real Darknet models give Darknet's logits") {
         const Path& model = entry.path();
         const std::string stem = model / model.filename();
         write_npy(folder / "x.npy", planes_of(read_colour(model / "input.png")));
-        REQUIRE(run_dusknet(folder.path(), {"forward", stem + ".cfg", stem + ".weights", "x.npy", "-out", "p", "-nogpu"}).status == 0);
+        REQUIRE(
+            run_dusknet(folder.path(), {"forward", stem + ".cfg", stem + ".weights", "x.npy", "-out", "p", "-nogpu"})
+                .status == 0);
         const Graph graph = read_model(stem + ".cfg").graph;
         int index = 0;
         for (const int head : graph.heads()) {
             const auto ours = read_npy(folder / fmt::format("p{}.npy", index++)).values;
             const auto theirs = read_npy(model / fmt::format("yolo_{}_input.npy", graph.nodes[head].layer)).values;
-            CHECK_MESSAGE(std::ranges::equal(ours, theirs, [](float a, float b) { return std::abs(a - b) < 1e-3F; }), stem);
+            CHECK_MESSAGE(std::ranges::equal(ours, theirs, [](float a, float b) { return std::abs(a - b) < 1e-3F; }),
+                          stem);
         }
     }
 }
@@ -99,7 +110,8 @@ TEST_CASE("partial saves the first layers, which start training but not inferenc
     REQUIRE(run_shell(folder.path(), "dusknet partial a.cfg a.weights a.conv.6 6").status == 0);
     const std::string part = read_file(folder / "a.conv.6");
     CHECK(read_file(folder / "a.weights").substr(20).starts_with(part.substr(20)));
-    CHECK_MENTIONS(find_start(read_model(folder / "a.cfg"), {folder / "a.conv.6"}).account, "layers 0 to 6");  // [input] has no weights
+    CHECK_MENTIONS(find_start(read_model(folder / "a.cfg"), {folder / "a.conv.6"}).account,
+                   "; layers 7 to 29 start from random");
     CHECK_MENTIONS(refusal(folder, "bench a.cfg a.conv.6"), "can start `detector train`");
     CHECK_MENTIONS(refusal(folder, "partial a.cfg a.conv.6 b 9"), "fewer than the 9");
     CHECK_MENTIONS(refusal(folder, "partial a.cfg a.weights ./a.weights 3"), "both IN and OUT");
@@ -119,7 +131,9 @@ TEST_CASE("bench reports inference, training and each step") {
     const Scratch folder;
     save_network(folder, two_stream_cfg("batch=4 subdivisions=2"));
     const std::string json = run_shell(folder.path(), "dusknet bench a.cfg a.weights -json -runs 2 -batch 3").out;
-    for (const char* part : {"{\"device\": \"", "\"batch\": 3, ", "\"median_ms\": ", "\"p99_ms\": ", "\"peak_mib\": "}) CHECK_MENTIONS(json, part);
-    const std::string table = run_shell(folder.path(), "dusknet bench a.cfg -train -layers -runs 1 -without all -width 64").out;
+    for (const char* part : {"{\"device\": \"", "\"batch\": 3, ", "\"median_ms\": ", "\"p99_ms\": ", "\"peak_mib\": "})
+        CHECK_MENTIONS(json, part);
+    const std::string table =
+        run_shell(folder.path(), "dusknet bench a.cfg -train -layers -runs 1 -without all -width 64").out;
     for (const char* part : {"training step, batch 2", "64x24x3", "moments", "bandwidth"}) CHECK_MENTIONS(table, part);
 }

@@ -13,13 +13,18 @@ using namespace dusknet::test;
 namespace {
 
 // 8 + 16 floats in layer 0, none in layer 1, and 1 + 2 in layer 2.
-Graph small_graph() { return model_of("[net] width=4 height=4 channels=2 [conv] filters=2 size=2 batch_normalize=1 [maxpool] [conv] name=last").graph; }
+Graph small_graph() {
+    return model_of(
+               "[net] width=4 height=4 channels=2 [conv] filters=2 size=2 batch_normalize=1 [maxpool] [conv] name=last")
+        .graph;
+}
 
 std::string file_of(std::vector<int32_t> header, int floats, int odd_place = 0, float odd_value = 0) {
     std::vector<float> values(floats);
     std::iota(values.begin(), values.end(), 0);
     if (odd_place > 0) values[odd_place] = odd_value;
-    return std::string(reinterpret_cast<char*>(header.data()), 4 * header.size()) + std::string(reinterpret_cast<char*>(values.data()), 4 * values.size());
+    return std::string(reinterpret_cast<char*>(header.data()), 4 * header.size()) +
+           std::string(reinterpret_cast<char*>(values.data()), 4 * values.size());
 }
 
 std::string npy_of(const std::string& header, const std::string& data) {
@@ -51,15 +56,20 @@ TEST_CASE("weights are read in Darknet's order with either header, and written b
 TEST_CASE("weights that do not fit are refused, with the layer") {
     const Scratch folder;
     const Graph graph = small_graph();
-    const auto error = [&](const std::string& bytes) { return error_of([&] { read_weights(folder.write("w", bytes), graph); }); };
+    const auto error = [&](const std::string& bytes) {
+        return error_of([&] { read_weights(folder.write("w", bytes), graph); });
+    };
     const std::vector<int32_t> header = {0, 2, 0, 0, 0};
-    CHECK_MENTIONS(error(file_of(header, 26)), "ends inside layer 2 ([convolutional] \"last\", test.cfg:10), which needs 12 bytes where 8 are left");
+    CHECK_MENTIONS(
+        error(file_of(header, 26)),
+        "ends inside layer 2 ([convolutional] \"last\", test.cfg:10), which needs 12 bytes where 8 are left");
     CHECK_MENTIONS(error(file_of(header, 28)), "4 more than this cfg holds");
     CHECK_MENTIONS(error(file_of(header, 24)), "ends before layer 2");
     CHECK(read_partial_weights(folder / "w", graph).layers == 2);
     CHECK_MENTIONS(error(""), "holds no weights");
     CHECK_MENTIONS(error("<!DOCTYPE html><html>Not found</html>"), "is not a Darknet weights file");
-    CHECK_MENTIONS(error(file_of(header, 27, 25, NAN)), "layer 2 ([convolutional] \"last\", test.cfg:10) holds NaN or infinity");
+    CHECK_MENTIONS(error(file_of(header, 27, 25, NAN)),
+                   "layer 2 ([convolutional] \"last\", test.cfg:10) holds NaN or infinity");
     CHECK_MENTIONS(error(file_of(header, 27, 9, INFINITY)), "layer 0");
     CHECK_MENTIONS(error(file_of(header, 27, 6, -0.5F)), "negative variance");
     CHECK(error(file_of(header, 27, 6, -7e-44F)) == "no error");
@@ -75,11 +85,14 @@ TEST_CASE("a save that is not committed leaves the old file whole") {
 }
 
 TEST_CASE("npy files are read in any order and number type") {
-    const NpyArray turned = parse_npy(npy_of("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }", std::string("\0\1\0\4\0\2\0\5\0\3\xff\xfa", 12)), "a");
+    const NpyArray turned = parse_npy(npy_of("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }",
+                                             std::string("\0\1\0\4\0\2\0\5\0\3\xff\xfa", 12)),
+                                      "a");
     CHECK(turned.shape == std::vector<int64_t>{2, 3});
     CHECK(turned.values == std::vector<float>{1, 2, 3, 4, 5, -6});
     CHECK((turned.is_integer && turned.bits == 16));
-    CHECK(parse_npy(npy_of("{'descr': '<f2', 'fortran_order': False, 'shape': (1,), }", std::string("\0\x3e", 2)), "a").values[0] == 1.5F);
+    CHECK(parse_npy(npy_of("{'descr': '<f2', 'fortran_order': False, 'shape': (1,), }", std::string("\0\x3e", 2)), "a")
+              .values[0] == 1.5F);
 
     const Scratch folder;
     write_npy(folder / "a.npy", turned);

@@ -35,11 +35,14 @@ TEST_CASE("layers have Darknet's shapes") {
 }
 
 TEST_CASE("inputs say what they are made from") {
-    const auto specs = model_of("[net] width=8 height=8 source=depth encoding=linear max_depth=4 [input] [input] source=disparity "
-                                "[input] source=first [input] source=depth channels=1 [input] source=image")
-                           .graph.input_specs();
+    const auto specs =
+        model_of(
+            "[net] width=8 height=8 source=depth encoding=linear max_depth=4 [input] [input] source=disparity "
+            "[input] source=first [input] source=depth channels=1 [input] source=image")
+            .graph.input_specs();
     REQUIRE(specs.size() == 5);
-    CHECK((specs[0].source == Source::depth && specs[0].encoding == Encoding::linear && specs[0].max_depth == 4 && specs[0].channels == 1));
+    CHECK((specs[0].source == Source::depth && specs[0].encoding == Encoding::linear && specs[0].max_depth == 4 &&
+           specs[0].channels == 1));
     CHECK((specs[1].source == Source::depth && specs[1].encoding == Encoding::hha && specs[1].channels == 3));
     CHECK((specs[2].source == Source::disparity && specs[2].channels == 1));
     CHECK(specs[3].encoding == Encoding::inverse);
@@ -47,23 +50,31 @@ TEST_CASE("inputs say what they are made from") {
 }
 
 TEST_CASE("a faulty layer is refused with its line and the cure") {
-    CHECK_MENTIONS(error_in("[conv] batch_normalise=1"), "test.cfg:6: [conv] has no key \"batch_normalise\"; did you mean \"batch_normalize\"?");
+    CHECK_MENTIONS(error_in("[conv] batch_normalise=1"),
+                   "test.cfg:6: [conv] has no key \"batch_normalise\"; did you mean \"batch_normalize\"?");
     CHECK_MENTIONS(error_in("[conv] activation=leakey"), "did you mean \"leaky\"?");
-    CHECK_MENTIONS(error_in("learning_rte=1 [conv]"), "test.cfg:5: [net] has no key \"learning_rte\"; did you mean \"learning_rate\"?");
-    CHECK_MENTIONS(error_in("[convolutionl]"), "test.cfg:5: [convolutionl] is not a section that dusknet implements; did you mean \"convolutional\"?");
+    CHECK_MENTIONS(error_in("learning_rte=1 [conv]"),
+                   "test.cfg:5: [net] has no key \"learning_rte\"; did you mean \"learning_rate\"?");
+    CHECK_MENTIONS(
+        error_in("[convolutionl]"),
+        "test.cfg:5: [convolutionl] is not a section that dusknet implements; did you mean \"convolutional\"?");
     CHECK_MENTIONS(error_in("[conv] xnor=1"), "xnor is not implemented");
     CHECK_MENTIONS(error_in("[conv] filters=8 groups=4"), "must divide both the input's 6 channels");
     CHECK_MENTIONS(error_in("[conv] size=11"), "does not fit its 13x10x6 input");
-    CHECK_MENTIONS(error_in("[conv] name=rgb [route] layers=rbg"), "test.cfg:8: [route] no earlier layer is named \"rbg\"; did you mean \"rgb\"?");
+    CHECK_MENTIONS(error_in("[conv] name=rgb [route] layers=rbg"),
+                   "test.cfg:8: [route] no earlier layer is named \"rbg\"; did you mean \"rgb\"?");
     CHECK_MENTIONS(error_in("[conv] [route] layers=1"), "is not an earlier layer");
     CHECK_MENTIONS(error_in("[conv] [route] layers=-2"), "is not an earlier layer");
     CHECK_MENTIONS(error_in("[conv] name=a [conv] name=a"), "already used at test.cfg:5");
     for (const std::string join : {"route", "acw"})
-        CHECK_MENTIONS(error_in("[conv] name=a [conv] stride=2 [" + join + "] layers=a,1"), "layer 0 (a) is 13x10x1 and layer 1 is 7x5x1");
-    CHECK_MENTIONS(error_in("[conv] [conv] stride=2 [shortcut] from=0"), "the previous layer is 7x5x1 and layer 0 is 13x10x1");
+        CHECK_MENTIONS(error_in("[conv] name=a [conv] stride=2 [" + join + "] layers=a,1"),
+                       "layer 0 (a) is 13x10x1 and layer 1 is 7x5x1");
+    CHECK_MENTIONS(error_in("[conv] [conv] stride=2 [shortcut] from=0"),
+                   "the previous layer is 7x5x1 and layer 0 is 13x10x1");
     CHECK_MENTIONS(error_in("[conv] [acw] layers=0"), "two or more");
     CHECK_MENTIONS(error_in("[conv] [conv] [scale_channels] from=0"), "must be 1x1x1, not 13x10x1");
-    CHECK_MENTIONS(error_in("[conv] filters=255 [yolo] classes=1 anchors=1,1,2,2,3,3"), "set filters=18 in layer 0 ([convolutional], test.cfg:5)");
+    CHECK_MENTIONS(error_in("[conv] filters=255 [yolo] classes=1 anchors=1,1,2,2,3,3"),
+                   "set filters=18 in layer 0 ([convolutional], test.cfg:5)");
     CHECK_MENTIONS(error_in("[yolo] classes=1 anchors=1,1,2 num=2"), "a width and a height for each of num=2");
     CHECK_MENTIONS(error_in("[yolo] classes=1 anchors=1,1 mask=1"), "from 0 to 0");
     CHECK_MENTIONS(error_in("[yolo] classes=1 anchors=1,1 [conv]"), "a detection layer has no output");
@@ -73,8 +84,9 @@ TEST_CASE("a faulty layer is refused with its line and the cure") {
 }
 
 TEST_CASE("a key that only training uses never blocks inference") {
-    const Model model = model_of("[net] width=8 height=8 policy=stepz mixup=1 hue=x max_batches=9 [conv] filters=6 "
-                                 "[yolo] classes=1 anchors=1,1 iou_loss=nonsense jitter=-1");
+    const Model model = model_of(
+        "[net] width=8 height=8 policy=stepz mixup=1 hue=x max_batches=9 [conv] filters=6 "
+        "[yolo] classes=1 anchors=1,1 iou_loss=nonsense jitter=-1");
     CHECK(error_of([&] { model.require_detector(); }) == "no error");
     CHECK(model.training_faults.size() == 5);
     CHECK_MENTIONS(error_of([&] { model.require_trainable(); }), "test.cfg:4: [net] policy=stepz");
@@ -87,7 +99,10 @@ TEST_CASE("an input that no image can fill stops only the commands that read ima
 
 TEST_CASE("the NMS kind comes from the last detection layer") {
     const auto exponent = [](const std::string& keys) {
-        return model_of(net + ("[dropout] [yolo] classes=1 anchors=1,1 nms_kind=greedynms [route] layers=0 [yolo] classes=1 anchors=1,1 " + keys)).nms_exponent;
+        return model_of(net + ("[dropout] [yolo] classes=1 anchors=1,1 nms_kind=greedynms [route] layers=0 [yolo] "
+                               "classes=1 anchors=1,1 " +
+                               keys))
+            .nms_exponent;
     };
     CHECK(exponent("beta_nms=0.3") == 0);
     CHECK(exponent("nms_kind=greedynms beta_nms=0.3") == 0.6F);
@@ -96,7 +111,8 @@ TEST_CASE("the NMS kind comes from the last detection layer") {
 
 TEST_CASE("rates follow Darknet's policies") {
     const auto rate = [](const std::string& keys, int step) {
-        return doctest::Approx(model_of(net + ("learning_rate=1 max_batches=100 " + keys + " [conv]")).training.schedule.rate(step));
+        return doctest::Approx(
+            model_of(net + ("learning_rate=1 max_batches=100 " + keys + " [conv]")).training.schedule.rate(step));
     };
     CHECK(rate("", 50) == 1);
     CHECK(rate("burn_in=10", 5) == 0.0625);
@@ -116,10 +132,14 @@ TEST_CASE("rates follow Darknet's policies") {
 }
 
 TEST_CASE("new weights are He kernels, and heads start by seeing little") {
-    const Graph graph = model_of(net + std::string("[conv] filters=256 size=3 batch_normalize=1 [conv] filters=6 activation=linear [yolo] classes=1 anchors=1,1")).graph;
+    const Graph graph = model_of(net + std::string("[conv] filters=256 size=3 batch_normalize=1 [conv] filters=6 "
+                                                   "activation=linear [yolo] classes=1 anchors=1,1"))
+                            .graph;
     Weights weights;
     initialise(graph, weights, 1);
-    const auto values = [&](int index) { return std::span(weights).subspan(graph.parameters[index].offset, graph.parameters[index].count()); };
+    const auto values = [&](int index) {
+        return std::span(weights).subspan(graph.parameters[index].offset, graph.parameters[index].count());
+    };
     double squares = 0;
     for (const float value : values(4)) squares += value * value;
     CHECK(squares / values(4).size() == doctest::Approx(2.0 / 54).epsilon(0.05).scale(0));

@@ -14,15 +14,21 @@ using Values = std::array<T, 7>;
 
 // Two classes, and the larger two of three anchors.
 YoloHead head() {
-    return {.classes = 2, .anchor_count = 3, .slot_count = 2, .mask = {1, 2}, .anchor_width = {0.05F, 0.2F, 0.6F}, .anchor_height = {0.05F, 0.3F, 0.6F}};
+    return {.classes = 2,
+            .anchor_count = 3,
+            .slot_count = 2,
+            .mask = {1, 2},
+            .anchor_width = {0.05F, 0.2F, 0.6F},
+            .anchor_height = {0.05F, 0.3F, 0.6F}};
 }
 
 // Column 1 and row 2 of 4x4.
 Values<float> gradient(const YoloHead& it, int slot, Values<float> logits, const std::vector<float>& truths) {
     Values<float> result;
     result.fill(NAN);
-    yolo_gradient(it, {1, 2, 4, 4, slot}, [&](int i) { return logits[i]; }, Truths{truths.data(), static_cast<int>(truths.size() / 5)},
-                  [&](int i, float value) { result[i] = value; });
+    yolo_gradient(
+        it, {1, 2, 4, 4, slot}, [&](int i) { return logits[i]; },
+        Truths{truths.data(), static_cast<int>(truths.size() / 5)}, [&](int i, float value) { result[i] = value; });
     return result;
 }
 
@@ -35,7 +41,8 @@ TEST_CASE("yolo decodes by Darknet's formulas") {
     it.scale_x_y = 1.2F;
     const Values<float> logits = {0, std::log(3.0F), std::log(2.0F), 0, 0, std::log(3.0F), 0};
     std::vector<Detection> found;
-    decode_detections(it, {1, 2, 4, 5, 0}, [&](int i) { return logits[i]; }, 0.25F, {}, [&](Detection one) { found.push_back(one); });
+    decode_detections(
+        it, {1, 2, 4, 5, 0}, [&](int i) { return logits[i]; }, 0.25F, {}, [&](Detection one) { found.push_back(one); });
     REQUIRE(found.size() == 1);  // class 1 scores exactly the threshold
     CHECK(found[0].score == Approx(0.375));
     CHECK(found[0].box.x == Approx(1.5 / 4));
@@ -46,9 +53,10 @@ TEST_CASE("yolo decodes by Darknet's formulas") {
 
 TEST_CASE("yolo's gradient matches finite differences of its loss in double") {
     const auto loss = [](const Values<double>& t) {
-        const double box = cross_entropy(t[0], 0.2) + cross_entropy(t[1], 0.4) + std::pow(t[2] - std::log(0.25 / 0.2), 2) / 2 +
-                           std::pow(t[3] - std::log(0.28 / 0.3), 2) / 2;
-        return 0.75 * (2 - 0.25 * 0.28) * box + cross_entropy(t[4], 1) + cross_entropy(t[5], 0) + cross_entropy(t[6], 1);
+        const double box = cross_entropy(t[0], 0.2) + cross_entropy(t[1], 0.4) +
+                           std::pow(t[2] - std::log(0.25 / 0.2), 2) / 2 + std::pow(t[3] - std::log(0.28 / 0.3), 2) / 2;
+        return 0.75 * (2 - 0.25 * 0.28) * box + cross_entropy(t[4], 1) + cross_entropy(t[5], 0) +
+               cross_entropy(t[6], 1);
     };
     const Values<float> logits = {0.3F, -1, 0.5F, -0.2F, -2, 0.7F, 0.1F};
     const Values<float> found = gradient(head(), 0, logits, {1, 0.3F, 0.6F, 0.25F, 0.28F});
@@ -67,7 +75,7 @@ TEST_CASE("yolo matches truths by Darknet's rules") {
     CHECK(gradient(head(), 0, zeros, {}) == background);
     CHECK(gradient(head(), 0, zeros, {-1, 0.375F, 0.625F, 0.2F, 0.3F}) == background);
     CHECK(gradient(head(), 0, zeros, middling) == Values<float>{0, 0, 0, 0, -0.5F, -0.5F, 0.5F});
-    CHECK(gradient(head(), 1, zeros, middling) == background);                             // another anchor's
+    CHECK(gradient(head(), 1, zeros, middling) == background);                           // another anchor's
     CHECK(gradient(head(), 0, zeros, {0, 0.375F, 0.625F, 0.05F, 0.05F}) == background);  // another head's
     CHECK(gradient(head(), 0, zeros, {0, 0.7F, 0.625F, 0.2F, 0.3F}) == background);      // another cell's
 
@@ -78,6 +86,7 @@ TEST_CASE("yolo matches truths by Darknet's rules") {
     YoloHead generous = head();
     generous.iou_thresh = 0.1F;
     CHECK(gradient(generous, 1, zeros, middling)[YoloHead::objectness] == -0.5F);
-    const Values<float> both = gradient(head(), 0, zeros, {0, 0.375F, 0.625F, 0.2F, 0.3F, 1, 0.375F, 0.625F, 0.2F, 0.3F});
+    const Values<float> both =
+        gradient(head(), 0, zeros, {0, 0.375F, 0.625F, 0.2F, 0.3F, 1, 0.375F, 0.625F, 0.2F, 0.3F});
     CHECK((both[5] == -0.5F && both[6] == -0.5F));
 }

@@ -15,14 +15,17 @@ Project::Project(const std::string& net_keys, const std::string& head_keys) {
 }
 
 void Project::write_cfg(const std::string& net_keys, const std::string& head_keys) const {
-    write("net.cfg", cfg_text(two_stream_cfg(net_keys + " batch=4 max_batches=8 learning_rate=0.01 hue=.1 angle=5") + head_keys));
+    write("net.cfg",
+          cfg_text(two_stream_cfg(net_keys + " batch=4 max_batches=8 learning_rate=0.01 hue=.1 angle=5") + head_keys));
 }
 
 std::string Project::command(const std::string& backup, const std::string& more) {
     return "dusknet detector train data/synth.data net.cfg -backup " + backup + " " + more;
 }
 
-Outcome Project::train(const std::string& backup, const std::string& more) const { return run_shell(path(), command(backup, more)); }
+Outcome Project::train(const std::string& backup, const std::string& more) const {
+    return run_shell(path(), command(backup, more));
+}
 
 std::vector<std::vector<float>> Project::learned(const Path& weights) const {
     const Graph graph = read_model(*this / "net.cfg").graph;
@@ -40,7 +43,8 @@ bool has_mpirun() {
 }
 
 std::string mpirun(int ranks) {
-    return "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo -n " +
+    return "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader --mca pml ob1 --mca "
+           "oob_tcp_if_include lo -n " +
            std::to_string(ranks) + " ";
 }
 

@@ -21,9 +21,12 @@ TEST_CASE("two MPI ranks match one rank with two subdivisions") {
 TEST_CASE("when a rank dies the run fails, and its checkpoint is whole") {
     if (!has_mpirun()) return;
     const Project project("max_batches=1000000 learning_rate=0.001");
-    const std::string rank = "bash -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec " + Project::command("a", "-nogpu -threads 1") + "'";
-    const Outcome outcome = run_shell(project.path(), mpirun(2) + rank + " & until [ -e a/net_last.weights ] || ! kill -0 $!; do sleep 0.02; done; "
-                                                                         "kill -9 $(cat pid1); wait $!");
+    const std::string rank =
+        "bash -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec " + Project::command("a", "-nogpu -threads 1") + "'";
+    const Outcome outcome =
+        run_shell(project.path(), mpirun(2) + rank +
+                                      " & until [ -e a/net_last.weights ] || ! kill -0 $!; do sleep 0.02; done; "
+                                      "kill -9 $(cat pid1); wait $!");
     CHECK(outcome.status != 0);
     CHECK_MENTIONS(project.train("b", "a/net_last.weights -nogpu -iterations 1").err, "Resuming exactly");
 }
@@ -39,7 +42,9 @@ TEST_CASE("threads sum as ranks do") {
 }
 
 TEST_CASE("ranks share out a step's mini-batches") {
-    const auto count = [](const char* keys, int ranks) { return mini_batch_count(model_of(two_stream_cfg(keys)), ranks); };
+    const auto count = [](const char* keys, int ranks) {
+        return mini_batch_count(model_of(two_stream_cfg(keys)), ranks);
+    };
     CHECK(count("batch=64 subdivisions=16", 4) == 16);
     CHECK(count("batch=8", 4) == 4);
     CHECK(count("batch=24 subdivisions=6", 4) == 8);

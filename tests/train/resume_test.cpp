@@ -12,20 +12,24 @@ namespace {
 
 // Starts training in the background, and sends it the signal after it has printed `lines` steps.
 std::string interrupted(const std::string& more, int lines, const char* signal, double delay = 0) {
-    return fmt::format("set -m; rm -f log; {} >log & until [ $(cat log 2>/dev/null | wc -l) -ge {} ] || ! kill -0 $!; do sleep 0.002; done; "
-                       "sleep {:.4f}; kill -{} $!; wait $!",
-                       Project::command("b", more), lines, delay, signal);
+    return fmt::format(
+        "set -m; rm -f log; {} >log & until [ $(cat log 2>/dev/null | wc -l) -ge {} ] || ! kill -0 $!; do sleep 0.002; "
+        "done; "
+        "sleep {:.4f}; kill -{} $!; wait $!",
+        Project::command("b", more), lines, delay, signal);
 }
 
 }  // namespace
 
 TEST_CASE("a stopped run resumes to the same bytes, whatever the threads") {
-    for (const auto& [net_keys, head_keys] : {std::pair("", ""), std::pair("optimizer=adamw ema_alpha=0.9 subdivisions=2 mosaic=1", "random=1")}) {
+    for (const auto& [net_keys, head_keys] :
+         {std::pair("", ""), std::pair("optimizer=adamw ema_alpha=0.9 subdivisions=2 mosaic=1", "random=1")}) {
         const Project project(net_keys, head_keys);
         REQUIRE(project.train("a", "-seed 3").status == 0);
         REQUIRE(project.train("b", "-seed 3 -iterations 3 -threads 1").status == 0);
         CHECK(!exists(project / "b/net_final.weights"));
-        CHECK_MENTIONS(project.train("b", "b/net_last.weights -threads 3 -cache 0").err, "Resuming exactly from b/net_last.weights, after step 3");
+        CHECK_MENTIONS(project.train("b", "b/net_last.weights -threads 3 -cache 0").err,
+                       "Resuming exactly from b/net_last.weights, after step 3");
         CHECK((project.bytes("a/net_final.weights") == project.bytes("b/net_final.weights")));
         CHECK(std::ranges::count(project.bytes("b/net.jsonl"), '\n') == 8);
         CHECK(!exists(project / "b/net_last.12.state"));
@@ -40,9 +44,12 @@ TEST_CASE("signals save, and kill -9 at any moment loses only steps") {
     CHECK(run_shell(project.path(), interrupted("b/net_last.weights -threads 1", 2, "TERM")).status == 143);
     Random random(1);
     for (int kill = 0; kill < 5; ++kill)
-        REQUIRE(run_shell(project.path(), interrupted("b/net_last.weights -threads 1", 90, "KILL", random.uniform(0, 0.03F))).status == 137);
+        REQUIRE(run_shell(project.path(),
+                          interrupted("b/net_last.weights -threads 1", 90, "KILL", random.uniform(0, 0.03F)))
+                    .status == 137);
 
-    const std::string end = fmt::format("-threads 1 -iterations {}", std::ranges::count(project.bytes("b/net.jsonl"), '\n') + 5);
+    const std::string end =
+        fmt::format("-threads 1 -iterations {}", std::ranges::count(project.bytes("b/net.jsonl"), '\n') + 5);
     CHECK_MENTIONS(project.train("b", "b/net_last.weights " + end).err, "Resuming exactly");
     project.train("a", end);
     CHECK((project.bytes("a/net_last.weights") == project.bytes("b/net_last.weights")));
@@ -62,7 +69,8 @@ TEST_CASE("on a full disk the earlier checkpoint survives") {
     const Project project;
     project.train("a");
     project.train("b", "-iterations 3");
-    const Outcome full = run_shell(project.path(), "ulimit -f 20; " + Project::command("b", "b/net_last.weights -iterations 5"));
+    const Outcome full =
+        run_shell(project.path(), "ulimit -f 20; " + Project::command("b", "b/net_last.weights -iterations 5"));
     CHECK(full.status == 1);
     CHECK_MENTIONS(full.err, "the last good checkpoint is b/net_last.weights");
     CHECK_MENTIONS(project.train("b", "b/net_last.weights").err, "after step 3");

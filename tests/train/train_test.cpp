@@ -23,7 +23,8 @@ double number_after(const std::string& text, const std::string& label) {
 
 TEST_CASE("the demo learns to find people in pairs that it has not seen") {
     const Scratch folder;
-    const Outcome outcome = run_shell(folder.path(), fmt::format("'{}' out -iterations 500", project_file("examples/demo.sh").string()));
+    const Outcome outcome =
+        run_shell(folder.path(), fmt::format("'{}' out -iterations 500", project_file("examples/demo.sh").string()));
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK(number_after(outcome.out, "(mAP@0.50) = ") > 0.6);
     CHECK_MENTIONS(outcome.out, "out/predictions.jpg");
@@ -34,16 +35,21 @@ TEST_CASE("training shows its progress, and its mAP is that of the weights it sa
     const Project project("max_batches=200 ema_alpha=0.9");
     const Outcome outcome = project.train("new/folder", "-map -dont_show -show_imgs");
     REQUIRE(outcome.status == 0);
-    CHECK_MENTIONS(outcome.err, "All 33 layers start from random weights");
-    for (const char* part : {" 200: ", " avg loss, 0.010000 rate, ", " seconds, 800 images, 0.000000 hours left\n"}) CHECK_MENTIONS(outcome.out, part);
+    CHECK_MENTIONS(outcome.err, "All 30 layers start from random weights");
+    for (const char* part : {" 200: ", " avg loss, 0.010000 rate, ", " seconds, 800 images, 0.000000 hours left\n"})
+        CHECK_MENTIONS(outcome.out, part);
     CHECK(!read_colour(project / "chart.png").empty());
     CHECK(!read_colour(project / "aug_0.jpg").empty());
 
     const auto map_of = [&](const std::string& name) {
-        return number_after(run_shell(project.path(), "dusknet detector map data/synth.data net.cfg new/folder/net_" + name + ".weights").out, "(mAP@0.50) = ");
+        return number_after(run_shell(project.path(), "dusknet detector map data/synth.data net.cfg new/folder/net_" +
+                                                          name + ".weights")
+                                .out,
+                            "(mAP@0.50) = ");
     };
     const std::string log = project.bytes("new/folder/net.jsonl");
-    const double halfway = number_after(log.substr(0, log.find("{\"step\": 101")), "\"map\": "), at_end = number_after(log, "\"map\": ");
+    const double halfway = number_after(log.substr(0, log.find("{\"step\": 101")), "\"map\": "),
+                 at_end = number_after(log, "\"map\": ");
     CHECK(at_end > 0);
     CHECK(map_of("final") == doctest::Approx(at_end));
     CHECK(map_of("best") == doctest::Approx(std::max(halfway, at_end)));
@@ -77,9 +83,12 @@ TEST_CASE("a real partial file starts a run") {
     const auto model = shared("data/darknet/models/mobilenetv2-yolo-fastest-voc");
     if (!model) return;
     const Project project;
-    const Outcome outcome = run_shell(project.path(), fmt::format(
-        "sed -E 's/^classes=20/classes=1/; s/^filters=75/filters=18/; s/^batch=128/batch=2/; /^iou_(loss|normalizer)/d' '{0}'/*.cfg >net.cfg && {1}",
-        model->string(), Project::command("a", fmt::format("'{}'/*.conv.57 -iterations 2", model->string()))));
+    const Outcome outcome =
+        run_shell(project.path(),
+                  fmt::format("sed -E 's/^classes=20/classes=1/; s/^filters=75/filters=18/; s/^batch=128/batch=2/; "
+                              "/^iou_(loss|normalizer)/d' '{0}'/*.cfg >net.cfg && {1}",
+                              model->string(),
+                              Project::command("a", fmt::format("'{}'/*.conv.57 -iterations 2", model->string()))));
     CHECK(outcome.status == 0);
     CHECK_MENTIONS(outcome.err, "Loaded layers 0 to 56 from");
 }
@@ -94,7 +103,7 @@ TEST_CASE("random= varies the size every ten steps, and a pause ends") {
         widths.insert(stage.width);
     }
     CHECK(widths == std::set{32, 40, 48, 56});
-    CHECK(stage_of(model, 1, 14).paused_layers == 33);
+    CHECK(stage_of(model, 1, 14).paused_layers == 30);
     CHECK(stage_of(model, 1, 15).paused_layers == 0);
 }
 
