@@ -32,7 +32,8 @@ float scale_for(const DepthMap& filled, const DepthUnits& units) {
 int run(Arguments& arguments) {
     Section& flags = arguments.flags;
     apply_thread_flags(flags);
-    const Path out = flags.required_text("out");
+    const Path out = required_output_flag(arguments, "out");
+    const auto picture = output_flag(arguments, "picture");
     const FrameSettings settings = read_frame_settings(flags);
     const InputSpec inputs[] = {{Source::colour}, {Source::depth}};
     const Frame frame = FrameReader(inputs, settings).read({arguments.positional[0], arguments.positional[1]});
@@ -43,7 +44,7 @@ int run(Arguments& arguments) {
         return 100.0 * std::ranges::count(map.pixels, no_reading) / double(map.pixels.size());
     };
     const double missing = percent_empty(frame.depth), voids = percent_empty(filled);
-    if (const auto picture = flags.text("picture")) write_image(*picture, colourise_depth(filled));
+    if (picture) write_image(*picture, colourise_depth(filled));
 
     const float scale = scale_for(filled, settings.depth_units);
     std::ranges::replace(filled.pixels, no_reading, UINT16_MAX / scale);

@@ -22,14 +22,16 @@ void restore_voids(DepthMap& filled, const DepthMap& raw, float scale) {
 int run(Arguments& arguments) {
     Section& flags = arguments.flags;
     apply_thread_flags(flags);
-    const Path out = flags.required_text("out");
+    const auto mask = flags.text("mask");
+    if (mask) arguments.positional.push_back(*mask);  // an input like any other, which no output may replace
+    const Path out = required_output_flag(arguments, "out");
+    const auto picture = output_flag(arguments, "picture");
     const FrameSettings settings = read_frame_settings(flags);
     const InputSpec inputs[] = {{Source::depth}};
     const FrameReader reader(inputs, settings);
     Frame frame = reader.read({arguments.positional[0]});
     DepthMap& depth = frame.depth;
 
-    const auto mask = flags.text("mask");
     const DepthMap raw = mask ? reader.read({*mask}).depth : depth;
     if (raw.width != depth.width || raw.height != depth.height)
         fail("{} is {}x{} but {} is {}x{}; the mask is the same map before its holes were filled", *mask, raw.width,
@@ -39,7 +41,7 @@ int run(Arguments& arguments) {
 
     const auto [hha, level] = reference ? cpu::reference_hha(frame, raw) : cpu::network_hha(frame, raw);
     write_image(out, hha);
-    if (const auto picture = flags.text("picture")) write_image(*picture, side_by_side(colourise_depth(depth), hha));
+    if (picture) write_image(*picture, side_by_side(colourise_depth(depth), hha));
     fmt::print("{}: gravity={:.4f},{:.4f},{:.4f} camera_height={:.3f}\n", out.string(), level.gravity.x,
                level.gravity.y, level.gravity.z, level.camera_height);
     return 0;

@@ -82,6 +82,8 @@ TEST_CASE("depth fill and depth hha refuse what makes no sense") {
     CHECK_MENTIONS(refusal({"depth", "fill", "raw.png", "colour.png", "-out", "out.png"}), "wrong order");
     CHECK_MENTIONS(refusal({"depth", "hha", "raw.png", "-mask", "small.png", "-out", "out.png"}), "small.png is 16x12");
     CHECK_MENTIONS(refusal({"depth", "hha", "raw.png"}), "out");
+    CHECK_MENTIONS(refusal({"depth", "fill", "colour.png", "raw.png", "-out", "raw.png"}), "inputs");
+    CHECK_MENTIONS(refusal({"depth", "hha", "small.png", "-mask", "raw.png", "-out", "raw.png"}), "inputs");
 }
 
 TEST_CASE("depth hha -reference matches the published encoder on real frames") {
