@@ -1,6 +1,8 @@
 #include "cpu/backend.h"
 #include "cuda/backend.h"
 #include "dataset/loader.h"
+#include "io/depth_file.h"
+#include "io/image_file.h"
 #include "pixels/scenes.h"
 #include "support/harness.h"
 
@@ -51,6 +53,17 @@ TEST_SUITE("gpu") {
         compare({&small, &large, &empty}, Fit::letterbox);
         small.rig = {.gravity = Room::gravity, .camera_height = 2};
         compare({&empty, &small}, Fit::stretch);
+    }
+
+    TEST_CASE("the GPU's HHA of a real frame agrees with the CPU's") {
+        const auto tunnel = shared("data/tunnel");
+        if (!has_gpu() || !tunnel) return;
+        const auto gpu = cuda::open({}), cpu = cpu::open();
+        const Frame frame{read_colour(*tunnel / "rgb/372.jpg"), read_depth(*tunnel / "depth/372.png", {1000})};
+        const Batch on_gpu(*gpu, {{}, {Source::depth}}, 1, 96, 64), on_cpu(*cpu, {{}, {Source::depth}}, 1, 96, 64);
+        gpu->make_encoder(on_gpu.inputs)->encode(std::vector{&frame}, Fit::stretch);
+        cpu->make_encoder(on_cpu.inputs)->encode(std::vector{&frame}, Fit::stretch);
+        check_agreement(on_gpu, on_cpu, 1);
     }
 
     TEST_CASE("the GPU encodes depth alone into halves") {
