@@ -12,7 +12,8 @@ namespace {
 int run(Arguments& arguments) {
     Section& flags = arguments.flags;
     const auto backend = open_device(flags);
-    const Path out = flags.required_text("out");
+    const Path out = required_output_flag(arguments, "out");
+    const auto picture = output_flag(arguments, "picture");
     if (has_image_extension(out)) flags.reject("out", "a point cloud is saved as PLY; name it .ply");
     const InputSpec depth{.source = Source::depth};
     const FrameReader reader({&depth, 1}, read_frame_settings(flags), FrameReader::Distances::wanted, backend.get());
@@ -22,7 +23,7 @@ int run(Arguments& arguments) {
 
     const Frame frame = reader.read(entry.files);
     if (!frame.rig.camera) fail("a point cloud needs the camera; pass -camera FX,FY,CX,CY or -calibration FILE");
-    if (const auto picture = flags.text("picture")) write_image(*picture, colourise_depth(frame.depth));
+    if (picture) write_image(*picture, colourise_depth(frame.depth));
     fmt::print("Wrote {} points to {}\n", write_point_cloud(out, frame), out.string());
     return 0;
 }

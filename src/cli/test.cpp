@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cli/data_flags.h"
 #include "cli/detector_job.h"
 #include "core/error.h"
 #include "core/parallel.h"
@@ -19,7 +20,7 @@ public:
         : names_(names),
           extended_(arguments.flags.flag("ext_output")),
           show_second_(arguments.flags.flag("show_depth")),
-          picture_(arguments.flags.text("picture").value_or("predictions.jpg")),
+          picture_(output_flag(arguments, "picture").value_or("predictions.jpg")),
           picture_folder_(arguments.flags.text("pictures")),
           json_(open_out_flag(arguments)) {
         if (picture_folder_) prepare_folder(*picture_folder_);
@@ -59,7 +60,8 @@ public:
             json_->write("\n]\n");
             json_->commit();
         }
-        if (seen_ > 1 && answered_ < seen_) complain(fmt::format("{} of {} samples were skipped", seen_ - answered_, seen_));
+        if (seen_ > 1 && answered_ < seen_)
+            complain(fmt::format("{} of {} samples were skipped", seen_ - answered_, seen_));
         return !failed_;
     }
 
@@ -104,10 +106,10 @@ int run(Arguments& arguments) {
     Reporter reporter(arguments, job.names);
     const auto answer = [&](SampleSource& source, size_t samples) {
         Detector detector = job.make_detector(samples);
-        run_list(detector, settings, source,
-                 {[&](const SampleFiles& files) { return job.reader.read(files); },
-                  [&](std::span<Answer> answers) { reporter.receive(answers); },
-                  [&] { reporter.save_last_picture(); }});
+        run_list(
+            detector, settings, source,
+            {[&](const SampleFiles& files) { return job.reader.read(files); },
+             [&](std::span<Answer> answers) { reporter.receive(answers); }, [&] { reporter.save_last_picture(); }});
         return reporter.finish();
     };
 
@@ -123,15 +125,16 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"detector test", "DATA CFG WEIGHTS [IMAGE [SECOND]]",
-                   "Detect in an image or a pair, in folders of them, or in a list (a .txt file, or standard input).",
-                   std::vector<Flag>{{"ext_output", "", "print each box in pixels"},
-                                     {"out", "FILE", "save the detections as JSON"},
-                                     {"picture", "FILE", "where the last picture goes (default: predictions.jpg)"},
-                                     {"pictures", "DIR", "also save every image's picture"},
-                                     {"show_depth", "", "draw the boxes on the depth image too, beside the colour one"}} +
-                       detector_flags(),
-                   run};
+    return Command{
+        "detector test", "DATA CFG WEIGHTS [IMAGE [SECOND]]",
+        "Detect in an image or a pair, in folders of them, or in a list (a .txt file, or standard input).",
+        std::vector<Flag>{{"ext_output", "", "print each box in pixels"},
+                          {"out", "FILE", "save the detections as JSON"},
+                          {"picture", "FILE", "where the last picture goes (default: predictions.jpg)"},
+                          {"pictures", "DIR", "also save every image's picture"},
+                          {"show_depth", "", "draw the boxes on the depth image too, beside the colour one"}} +
+            detector_flags(),
+        run};
 });
 
 }  // namespace

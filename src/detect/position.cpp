@@ -93,10 +93,10 @@ std::optional<float> choose_surface(const Readings& inside, const Readings& arou
 
 }  // namespace
 
-std::optional<float> object_distance(const DepthMap& depth, Box whole) {
-    if (depth.empty() || !std::isfinite(whole.x + whole.y + whole.width + whole.height)) return {};
-    const Box box = Box::from_edges(std::max(whole.left(), 0.F), std::max(whole.top(), 0.F),
-                                    std::min(whole.right(), 1.F), std::min(whole.bottom(), 1.F));
+std::optional<float> object_distance(const DepthMap& depth, Box box) {
+    if (depth.empty() || !std::isfinite(box.x + box.y + box.width + box.height)) return {};
+    box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),
+                          std::min(box.bottom(), 1.F));
     const Readings inside(depth, box, [&](float x, float y) {
         const float across = 2 * (x - box.x) / box.width, down = 2 * (y - box.y) / box.height;
         return std::max(1.05F - across * across, 0.F) * std::max(1.05F - down * down, 0.F);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "io/depth_picture.h"
 #include "io/drawing.h"
@@ -44,8 +45,8 @@ std::vector<Object> describe_objects(std::span<const Detection> detections, cons
         if (is_box && !name.starts_with("dont_show"))
             objects.push_back({detection, name, place_object(frame, detection.box)});
     }
-    std::ranges::stable_sort(objects, {}, [](const Object& object) {
-        return std::pair(object.detection.box.left(), -object.detection.score);
+    std::ranges::sort(objects, {}, [](const Object& object) {
+        return std::tuple(object.detection.box.left(), -object.detection.score, object.detection.class_id);
     });
     return objects;
 }

@@ -51,8 +51,8 @@ std::vector<ListEntry> FixedSamples::take(size_t most) {
 void run_list(Detector& detector, const DetectSettings& settings, SampleSource& source, const ListHandlers& handlers) {
     const int threads = thread_count();
     const size_t chunk = round_up(std::clamp(4 * threads, 8, 64), detector.batch());
-    // A GPU, which is what runs batches, leaves the cores free to read ahead. On the CPU that would only get in the way.
-    const auto policy = detector.batch() > 1 ? std::launch::async : std::launch::deferred;
+    // A GPU leaves the cores free to read ahead. On the CPU, that would only get in the network's way.
+    const auto policy = detector.backend().traits().on_host ? std::launch::deferred : std::launch::async;
     const auto start_reading = [&] {
         return std::async(policy, read_frames, source.take(chunk), std::cref(handlers), threads);
     };

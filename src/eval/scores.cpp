@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace dusknet {
 namespace {
@@ -11,6 +12,17 @@ struct Verdict {
     float score;
     float overlap;  // with its label, or 0 for a false positive
 };
+
+// Equal scores keep their order, so that the figures do not depend on the standard library's sort.
+template <class T>
+std::vector<T> by_falling_score(const std::vector<T>& items) {
+    std::vector<size_t> order(items.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](size_t i) { return std::pair(-items[i].score, i); });
+    std::vector<T> sorted(items.size());
+    std::ranges::transform(order, sorted.begin(), [&](size_t i) { return items[i]; });
+    return sorted;
+}
 
 // The label of the detection's class that it overlaps most, and by more than the threshold; or -1.
 int best_label(const Detection& detection, std::span<const Label> labels, float threshold) {
@@ -26,10 +38,8 @@ int best_label(const Detection& detection, std::span<const Label> labels, float 
 }
 
 void judge(const ImageResult& image, float iou_threshold, std::vector<Verdict>& verdicts) {
-    std::vector<Detection> detections = image.detections;
-    std::ranges::stable_sort(detections, std::greater(), &Detection::score);
     std::vector<bool> taken(image.labels.size());
-    for (const Detection& detection : detections) {
+    for (const Detection& detection : by_falling_score(image.detections)) {
         const int label = best_label(detection, image.labels, iou_threshold);
         if (label < 0 && best_label(detection, image.difficult, iou_threshold) >= 0) continue;
         const bool hit = label >= 0 && !taken[label];
@@ -95,7 +105,7 @@ Scores score(std::span<const ImageResult> images, int classes, const ScoreRules&
         judge(image, rules.iou_threshold, verdicts);
         for (const Label& label : image.labels) ++labels[label.class_id], ++all_labels;
     }
-    std::ranges::stable_sort(verdicts, std::greater(), &Verdict::score);
+    verdicts = by_falling_score(verdicts);
     std::vector<std::vector<Verdict>> by_class(classes);
     for (const Verdict& verdict : verdicts) by_class[verdict.class_id].push_back(verdict);
 

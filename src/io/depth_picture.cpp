@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/drawing.h"
 
@@ -88,7 +89,7 @@ ColourImage show_intensities(const Image<float>& image, int width, int height) {
     const Range range = image.channels == 1 ? usual_range(image) : Range{0, 1};
     return paint_nearest(image, width, height, [&](const float* values) {
         Rgb colour;
-        for (int c = 0; c < 3; ++c) colour[c] = 255 * range.share(values[c % image.channels]) + 0.5F;
+        for (int c = 0; c < 3; ++c) colour[c] = std::lround(255 * range.share(values[c % image.channels]));
         return colour;
     });
 }

@@ -16,6 +16,7 @@ struct Recording : test::Scratch {
     // "first|second" or the problem, for each entry.
     std::vector<std::string> pairs(const Listing& listing) const {
         std::vector<std::string> texts;
+        texts.reserve(listing.entries.size());
         for (const auto& [files, name, problem] : listing.entries) {
             texts.push_back(!problem.empty() ? problem
                                              : files.first.lexically_relative(path()).string() + "|" +
@@ -44,10 +45,11 @@ TEST_CASE("a list line names its two files however they are parted") {
 }
 
 TEST_CASE("a list line with one file finds its partner in a sibling folder") {
-    const Recording set{"a/rgb/1.jpg",       "a/depth/1.PNG",      "a/rgb/2.jpg",     "a/depth/3.png",
-                        "b/images/val/1.jpg", "b/depth/val/1.npy", "c/left/1.png",    "c/right/1.png",
-                        "d/image_2/1.png",   "d/image_3/1.png",    "e/color/1.png",   "e/disparity/1.pfm",
-                        "f/Color/color_7.png", "f/Depth/7-depth.png", "g/rgb/1.jpg", "g/depth/1.png", "g/depth/1.jpg"};
+    const Recording set{"a/rgb/1.jpg",         "a/depth/1.PNG",       "a/rgb/2.jpg",   "a/depth/3.png",
+                        "b/images/val/1.jpg",  "b/depth/val/1.npy",   "c/left/1.png",  "c/right/1.png",
+                        "d/image_2/1.png",     "d/image_3/1.png",     "e/color/1.png", "e/disparity/1.pfm",
+                        "f/Color/color_7.png", "f/Depth/7-depth.png", "g/rgb/1.jpg",   "g/depth/1.png",
+                        "g/depth/1.jpg"};
     CHECK(set.line("a/rgb/1.jpg") == "a/rgb/1.jpg|a/depth/1.PNG");
     CHECK(set.line("a/rgb/2.jpg") == "a/rgb/2.jpg|");
     CHECK(set.line("b/images/val/1.jpg") == "b/images/val/1.jpg|b/depth/val/1.npy");
@@ -55,7 +57,8 @@ TEST_CASE("a list line with one file finds its partner in a sibling folder") {
     const SampleLayout stereo{SampleLayout::Need::both, Second::right, true};
     CHECK(set.line("c/left/1.png", stereo) == "c/left/1.png|c/right/1.png");
     CHECK(set.line("d/image_2/1.png", stereo) == "d/image_2/1.png|d/image_3/1.png");
-    CHECK(set.line("e/color/1.png", {SampleLayout::Need::both, Second::disparity}) == "e/color/1.png|e/disparity/1.pfm");
+    CHECK(set.line("e/color/1.png", {SampleLayout::Need::both, Second::disparity}) ==
+          "e/color/1.png|e/disparity/1.pfm");
     CHECK_MENTIONS(set.line("e/color/1.png"), "put second=disparity");
     CHECK_MENTIONS(set.line("g/rgb/1.jpg"), "could go with");
 }
@@ -64,13 +67,14 @@ TEST_CASE("a list may be a TUM association file, in either order, or TUM's rgb.t
     const Recording set{"rgb/1305031102.175304.png", "depth/1305031102.160407.png", "depth/1305031102.194330.png"};
     const std::string colour = "1305031102.175304 rgb/1305031102.175304.png";
     const std::string depth = "1305031102.160407 depth/1305031102.160407.png";
-    for (const std::string& line : {colour + " " + depth, depth + "\t" + colour, "# timestamp filename\n" + colour})
+    const std::string lines[] = {colour + " " + depth, depth + "\t" + colour, "# timestamp filename\n" + colour};
+    for (const std::string& line : lines)
         CHECK(set.line(line) == "rgb/1305031102.175304.png|depth/1305031102.160407.png");
 }
 
 TEST_CASE("folders pair by name, and never by a near frame number") {
-    const Recording set{"rgb/10.jpg", "rgb/2.jpg", "rgb/3.jpg", "rgb/._2.jpg", "rgb/notes.txt",
-                        "depth/2.png", "depth/4.png", "depth/10.png"};
+    const Recording set{"rgb/10.jpg",    "rgb/2.jpg",   "rgb/3.jpg",   "rgb/._2.jpg",
+                        "rgb/notes.txt", "depth/2.png", "depth/4.png", "depth/10.png"};
     const Listing listing = read_listing(set.path(), with_depth);
     CHECK(set.pairs(listing) == std::vector<std::string>{"rgb/2.jpg|depth/2.png", "rgb/10.jpg|depth/10.png"});
     CHECK(listing.unpaired_first == std::vector{set / "rgb/3.jpg"});
@@ -78,8 +82,12 @@ TEST_CASE("folders pair by name, and never by a near frame number") {
 }
 
 TEST_CASE("folders pair by the nearest time, each frame once") {
-    const Recording set{"c/_Color_1612345678000.25.png", "c/_Color_1612345678033.25.png", "c/_Color_1612345678066.25.png",
-                        "d/1612345678.015000.png",       "d/1612345678070000000.png",     "d/1612345679.png",
+    const Recording set{"c/_Color_1612345678000.25.png",
+                        "c/_Color_1612345678033.25.png",
+                        "c/_Color_1612345678066.25.png",
+                        "d/1612345678.015000.png",
+                        "d/1612345678070000000.png",
+                        "d/1612345679.png",
                         "other/5.png"};
     const Listing listing = read_listing(set / "c", with_depth, set / "d");
     CHECK(set.pairs(listing) == std::vector<std::string>{"c/_Color_1612345678000.25.png|d/1612345678.015000.png",

@@ -1,8 +1,12 @@
 #include "detect/position.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/random.h"
+#include "core/text.h"
+#include "dataset/labels.h"
+#include "dataset/list.h"
 #include "support/harness.h"
 
 namespace dusknet {
@@ -86,6 +90,38 @@ TEST_CASE("position: too few readings give none, never the wall") {
     CHECK(!room.distance({1.5F, 0.5F, 0.2F, 0.2F}));
     CHECK(!room.distance({0.5F, 0.5F, INFINITY, 0}));
     CHECK(!object_distance({}, box));
+}
+
+// The depth of the nearest corner of a KITTI label's 3D box.
+double nearest_corner(std::span<const double> field) {
+    const double breadth = field[9], length = field[10], z = field[13], heading = field[14];
+    return z - (std::abs(std::sin(heading)) * length + std::abs(std::cos(heading)) * breadth) / 2;
+}
+
+TEST_CASE("position: KITTI's unoccluded cars within 30 m, from stereo") {
+    const auto root = test::shared("data/kitti");
+    if (!root) return;
+    const DataFile data = read_data_file(*root / "kitti.data");
+    const FrameReader reader(std::vector{InputSpec{}}, data.frames, FrameReader::Distances::wanted);
+    std::vector<double> errors;
+    for (const ListEntry& entry : read_listing(*root / "image_2", reader.layout()).entries) {
+        std::optional<Frame> frame;
+        for (const Line& line : read_lines(find_label_file(entry.files.first).value())) {
+            std::vector<double> field;
+            for (const std::string_view word : split(line.text, " ")) field.push_back(parse_number(word).value_or(0));
+            const double truth = nearest_corner(field);
+            if (!line.text.starts_with("Car ") || field[2] != 0 || truth > 30) continue;
+            if (!frame) frame = reader.read(entry.files);
+            const auto [columns, rows] = frame->size();
+            const Box box = Box::from_edges(field[4] / columns, field[5] / rows, field[6] / columns, field[7] / rows);
+            errors.push_back(std::abs(object_distance(frame->depth, box).value_or(INFINITY) / truth - 1));
+        }
+    }
+    std::ranges::sort(errors);
+    const double median = errors.at(errors.size() / 2);
+    MESSAGE(errors.size(), " cars, ", std::ranges::count(errors, INFINITY), " without a distance, median error ",
+            median);
+    CHECK(median < 0.1);
 }
 
 }  // namespace

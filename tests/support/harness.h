@@ -61,6 +61,6 @@ std::string error_of(const std::function<void()>& work);
 
 #define CHECK_MENTIONS(text, part)                                                                             \
     do {                                                                                                       \
-        const std::string whole_text = (text);                                                                 \
+        const std::string& whole_text = (text);                                                                \
         CHECK_MESSAGE(whole_text.find(part) != std::string::npos, whole_text, "\nlacks: ", std::string(part)); \
     } while (false)
