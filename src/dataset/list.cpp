@@ -84,6 +84,8 @@ Path colour_folder_in(const Path& folder) {
 }
 
 Listing list_folder(const Path& given, SampleLayout layout, const Path& second_folder) {
+    if (!second_folder.empty() && !fs::is_directory(second_folder))
+        fail("{} is a folder, so {} must be one too", given.string(), second_folder.string());
     const Path folder = is_colour_folder(given) ? given : colour_folder_in(given);
     const auto partners = second_folder.empty() ? PartnerFinder(layout).folder_for(folder) : second_folder;
     if (partners && layout.need != Need::first) return pair_folders(folder, *partners);

@@ -67,8 +67,9 @@ void draw_key(ColourImage& picture, Range range, std::string_view unit) {
 }
 
 ColourImage colourise(const Image<float>& map, Range range, std::string_view unit, int width, int height) {
+    const Range logarithmic{std::log(range.first), std::log(range.last)};  // or the sky would take all the colours
     ColourImage picture = paint_nearest(map, width, height, [&](const float* value) {
-        return *value == no_reading ? black : near_to_far(range.share(*value));
+        return *value == no_reading ? black : near_to_far(logarithmic.share(std::log(*value)));
     });
     if (range.first != no_reading) draw_key(picture, range, unit);
     return picture;

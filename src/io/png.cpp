@@ -89,6 +89,9 @@ Raster decode_png(std::string_view bytes, const Path& path) {
     png_read_info(codec.png, codec.info);
     const int width = png_get_image_width(codec.png, codec.info), height = png_get_image_height(codec.png, codec.info);
     check_image_size(path, width, height);
+    constexpr size_t best_compression = 1032;  // deflate's limit: a lying header must not cost a gigabyte
+    if (png_get_rowbytes(codec.png, codec.info) * height / best_compression > bytes.size())
+        png_error(codec.png, "the file is truncated");
     png_set_expand(codec.png);
     use_host_byte_order(codec.png);
     png_set_interlace_handling(codec.png);

@@ -95,6 +95,8 @@ TEST_CASE("folders pair by the nearest time, each frame once") {
     CHECK(listing.unpaired_first == std::vector{set / "c/_Color_1612345678033.25.png"});
     CHECK(listing.unpaired_second == std::vector{set / "d/1612345679.png"});
     CHECK_MENTIONS(test::error_of([&] { read_listing(set / "c", with_depth, set / "other"); }), "no frame of");
+    CHECK_MENTIONS(test::error_of([&] { read_listing(set / "c", with_depth, set / "other/5.png"); }),
+                   "must be one too");
 }
 
 }  // namespace
