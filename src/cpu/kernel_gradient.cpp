@@ -17,7 +17,7 @@ class Shares {
 public:
     Shares(const step::ConvolveBackKernel& step, const Panels& panels, int tasks_each, int most, Team& team)
         : team_(team), dkernel_(step.dkernel), panels_(panels), rows_(step.window.taps() * panels.inputs) {
-        const int wanted_tasks = 16, pixels_each = 512;
+        const int wanted_tasks = 16, pixels_each = 1024;
         const int64_t affordable = std::max<int64_t>(step.dy.shape.pixels() / pixels_each, tasks_each < 4 ? 2 : 1);
         count_ = std::min<int64_t>({affordable, most, divide_up(wanted_tasks, tasks_each)});
         if (count_ > 1) count_ -= count_ % 2;  // cores come in even numbers
@@ -101,18 +101,22 @@ public:
     }
 
 private:
-    void add_band(int band, const float* input, const Panel& panel, float* dy, float* sums, bool accumulates,
+    void add_band(int band, const float* input, const Panel& panel, float* scratch, float* sums, bool accumulates,
                   Lookahead& lookahead) const {
         Region region = bands_.results(band);
         region.first_channel = panel.first;
-        copy_padded({dy_, region}, {dy, panel.width}, region.pixels, panel.columns);
+        Block dy(dy_, region);
+        if (dy.pitch != panel.width || panel.columns != panel.width) {
+            copy_padded(dy, {scratch, panel.width}, region.pixels, panel.columns);
+            dy.data = scratch;
+        }
         multiply({.a = input + panel.first_input,
                   .rows = taps_.data(),
                   .steps = cells_.data(),
                   .row_count = static_cast<int>(taps_.size()),
                   .depth = region.pixels,
                   .depthwise = panels_.depthwise,
-                  .b = dy,
+                  .b = dy.data,
                   .columns = panel.width,
                   .c = sums,
                   .pixels = rows_.data(),
