@@ -15,8 +15,12 @@ Tiling tiling_of(const Convolution& c) {
     return {c.y.shape, c.window.stride_x, c.backward ? 2 - c.window.padding : c.window.padding};
 }
 
-// At the points, weights are four times the size. Large ones cost more to fetch than to work out again at each use.
-bool keeps_points(const Convolution& c) { return c.x.shape.channels * c.y.shape.channels <= 64 * 1024; }
+// At the points, weights are four times the size. Large ones that serve few tiles are worked out again at each use,
+// which takes no longer than fetching them and saves most of a gigabyte in the full network.
+bool keeps_points(const Convolution& c) {
+    const int64_t filters = int64_t{c.x.shape.channels} * c.y.shape.channels;
+    return filters <= (c.y.shape.pixels() > 1024 ? 128 : 64) * 1024;
+}
 
 // Bands are whole rows of tiles, so that their results are consecutive pixels. A long one is done in several batches.
 struct TileBands {
@@ -25,7 +29,7 @@ struct TileBands {
     TileBands(const Convolution& c, const Tiling& tiling) : all_rows(c.y.shape.batch * tiling.rows) {
         const int inputs = c.x.shape.channels, outputs = c.y.shape.channels;
         const bool weights_stay_cached = inputs * outputs <= 2048;
-        const int wanted = weights_stay_cached ? 24 : keeps_points(c) ? 48 : 100;
+        const int wanted = weights_stay_cached ? 24 : 50;
         count = divide_up(all_rows, std::max(1, wanted / tiling.columns));
         const int tiles = divide_up(all_rows, count) * tiling.columns;
         batches = divide_up(tiles, wanted + wanted / 4);
@@ -128,7 +132,7 @@ private:
         Lookahead lookahead(x_, y_);
         if (index + 1 == panels_.count())
             tiling_.expect_inputs(lookahead, x_, {tiles.first + tiles.count, tiles.count});
-        constexpr int shallow = 48;  // with more inputs, waiting for the results' memory is a small share of the time
+        constexpr int shallow = 64;  // with more inputs, waiting for the results' memory is a small share of the time
         if (panels_.inputs <= shallow)
             for (const View& map : ends_.maps())
                 tiling_.expect_results(lookahead, map.slice(panel.first, panel.columns), tiles);

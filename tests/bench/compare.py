@@ -13,9 +13,11 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 
+from baseline import Detector
 from cfg_file import Section, read_sections, write_sections
 from modes import Timing, prepare_torch, time_baseline
 
@@ -60,19 +62,37 @@ def read_case(text: str) -> Case:
     return case
 
 
-def time_dusknet(case: Case, arguments: argparse.Namespace) -> tuple[Timing, str]:
-    """The timing, and the device's name."""
+def run_dusknet(program: str, command: str, case: Case, flags: list[str]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         cfg = Path(folder) / case.name
         write_sections(case.sections, cfg)
-        command = [arguments.program, "bench", str(cfg), "-json", "-batch", str(case.batch)]
-        command += ["-threads", str(arguments.threads)]
-        command += ["-train"] if case.training else []
-        command += ["-nogpu"] if arguments.device == "cpu" else []
-        outcome = subprocess.run(command, capture_output=True, text=True, check=False)
+        outcome = subprocess.run(
+            [program, command, str(cfg), "-json", *flags], capture_output=True, text=True, check=False
+        )
     if outcome.returncode != 0:
         raise SystemExit(outcome.stderr.strip())
-    result = json.loads(outcome.stdout)
+    result: dict[str, Any] = json.loads(outcome.stdout)
+    return result
+
+
+def require_same_network(case: Case, program: str) -> None:
+    """A key that the baseline does not know must not make the race an unfair one."""
+    summary = run_dusknet(program, "summary", case, [])
+    with torch.device("meta"):
+        network = Detector(case.sections).eval()
+        heads = network(*(torch.empty(1, *shape) for shape in network.input_shapes))
+    ours = summary["parameters"], summary["outputs"]
+    theirs = sum(p.numel() for p in network.parameters()), [list(head.shape[:0:-1]) for head in heads]
+    if ours != theirs:
+        raise SystemExit(f"{case.name}: dusknet's parameters and outputs are {ours}, but the baseline's are {theirs}")
+
+
+def time_dusknet(case: Case, arguments: argparse.Namespace) -> tuple[Timing, str]:
+    """The timing, and the device's name."""
+    flags = ["-batch", str(case.batch), "-threads", str(arguments.threads)]
+    flags += ["-train"] if case.training else []
+    flags += ["-nogpu"] if arguments.device == "cpu" else []
+    result = run_dusknet(arguments.program, "bench", case, flags)
     if result["device"].startswith("CPU") != (arguments.device == "cpu"):
         raise SystemExit(f"dusknet ran on the {result['device']} and PyTorch would not; build with nvcc or add --nogpu")
     return Timing(result["median_ms"], result["peak_mib"]), result["device"]
@@ -119,6 +139,8 @@ def main() -> None:
     arguments.device = "cuda" if not arguments.nogpu and torch.cuda.is_available() else "cpu"
     arguments.modes = arguments.modes or DEFAULT_MODES[arguments.device]
     cases = [read_case(text) for text in arguments.cases or DEFAULT_CASES[arguments.device]]
+    for case in cases:
+        require_same_network(case, arguments.program)
     prepare_torch(arguments.threads)
 
     for index, case in enumerate(cases):
