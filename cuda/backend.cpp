@@ -1,9 +1,10 @@
 #include "cuda/backend.h"
 
 #include "core/error.h"
+#include "cuda/boxes.h"
 #include "cuda/nccl.h"
 #include "cuda/pixels/encoder.h"
-#include "cuda/runtime/device.h"
+#include "cuda/program.h"
 #include "cuda/stereo/matcher.h"
 
 namespace dusknet::cuda {
@@ -11,7 +12,7 @@ namespace {
 
 class GpuBackend final : public Backend {
 public:
-    explicit GpuBackend(const Options& options) : device_(options.device) {
+    explicit GpuBackend(const Options& options) : options_(options), device_(options.device) {
         const Card& card = device_.card();
         if (!card.has_tensor_cores() && options.precision.value_or(Type::f32) != Type::f32)
             fail("{} is older than Ampere, so it runs in fp32 only; leave out -precision", card.name);
@@ -19,11 +20,21 @@ public:
         traits_.inference_type = options.precision.value_or(card.has_tensor_cores() ? Type::f16 : Type::f32);
         traits_.training_type = options.precision.value_or(card.has_tensor_cores() ? Type::bf16 : Type::f32);
         traits_.channel_alignment = 8;
+        traits_.lanes = 6;
         traits_.preferred_batch = 8;
+        traits_.fusions = Fusions::all();
     }
 
     const Traits& traits() const override { return traits_; }
-    Ceilings ceilings(Type /*type*/) override { fail("the GPU back end has no steps yet"); }
+
+    // From the card's top clocks and the rates that NVIDIA publishes for each architecture, with f32 sums.
+    Ceilings ceilings(Type type) override {
+        const Card& card = device_.card();
+        const int products = type == Type::f32 ? card.f32_products_per_cycle() : card.tensor_products_per_cycle();
+        const double bus_bytes = device_.attribute(cudaDevAttrGlobalMemoryBusWidth) / 8.0;
+        return {2e3 * device_.attribute(cudaDevAttrClockRate) * card.multiprocessors * products,
+                2e3 * device_.attribute(cudaDevAttrMemoryClockRate) * bus_bytes};
+    }
 
     Memory allocate(size_t bytes) override { return device_.allocate(bytes); }
     size_t peak_bytes() const override { return device_.peak_bytes(); }
@@ -31,16 +42,16 @@ public:
     void upload(void* device, const void* host, size_t bytes) override { device_.upload(device, host, bytes); }
     void download(void* host, const void* device, size_t bytes) override { device_.download(host, device, bytes); }
 
-    std::unique_ptr<Program> compile(std::vector<Step> /*steps*/) override {
-        fail("the GPU back end has no steps yet");
+    std::unique_ptr<Program> compile(std::vector<Step> steps) override {
+        return std::make_unique<GraphProgram>(Resources{device_, options_}, std::move(steps));
     }
 
     std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) override {
         return cuda::make_encoder(device_, std::move(inputs));
     }
 
-    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> /*heads*/) override {
-        fail("the GPU back end has no box finder yet");
+    std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) override {
+        return cuda::make_box_finder(device_, heads);
     }
 
     std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override {
@@ -51,6 +62,7 @@ public:
     double milliseconds(const std::function<void()>& work) override { return device_.milliseconds(work); }
 
 private:
+    Options options_;
     Device device_;
     Traits traits_;
 };

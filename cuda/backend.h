@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cuda/convolution/tiles.h"
 #include "plan/backend.h"
 
 namespace dusknet::cuda {
@@ -12,6 +13,7 @@ struct Options {
     int device = 0;
     std::optional<Type> precision;  // for both inference and training; by default fp16 and bf16 where the card has them
     bool mma_sync_only = false;     // leave out the Hopper main loop
+    std::optional<Tile> tile;       // used wherever it can be, for tests and for the sweep
 };
 
 // Why no GPU can be used, or nothing if one can.

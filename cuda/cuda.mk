@@ -18,10 +18,13 @@ $(BUILD)/cuda/steps/% $(BUILD)/cuda/stereo/%: CARDS = -gencode 'arch=compute_75,
 $(BUILD)/cuda/ampere/%: CARDS = -gencode 'arch=compute_80,code=[compute_80,sm_80,sm_90]'
 $(BUILD)/cuda/hopper/%: CARDS = $(HOPPER)
 
+# Their results are rounded to 16 bits, which hides the error of the fast exponential and division.
+$(BUILD)/cuda/ampere/% $(BUILD)/cuda/hopper/%: CARDS += --use_fast_math
+
 NVCC_WARNINGS = $(addprefix -Xcompiler=,$(WARNINGS)) -Xptxas=-warn-spills $(if $(WERROR),-Werror all-warnings)
 
 # fmt 9 turns constexpr off for nvcc, and then does not compile as C++20.
-NVCC_COMPILE = -std=c++20 --expt-relaxed-constexpr -DFMT_USE_CONSTEXPR=1 -Isrc -I.
+NVCC_COMPILE = -std=c++20 --expt-relaxed-constexpr --extended-lambda -DFMT_USE_CONSTEXPR=1 -Isrc -I.
 
 $(BUILD)/%.cu.o: %.cu
 	@mkdir -p $(@D)

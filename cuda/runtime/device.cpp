@@ -48,7 +48,7 @@ Device::Device(int index) : index_(index) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index), "starting");
     card_ = {properties.name, properties.major * 10 + properties.minor, properties.multiProcessorCount,
-             static_cast<int>(properties.sharedMemPerBlockOptin)};
+             static_cast<int>(properties.sharedMemPerBlockOptin), properties.l2CacheSize};
     stream_ = make_stream();
 }
 

@@ -15,7 +15,7 @@ struct Launch {
     cudaStream_t stream = nullptr;
     int shared_bytes = 0;
     int cluster = 1;       // blocks along x; Hopper only
-    bool overlap = false;  // may start before the previous kernel ends, so it must call follow_previous_kernel()
+    bool overlap = false;  // may start before the previous kernel ends; see queue.cuh
 };
 
 // One thread for each of `count` items, numbered by thread_index(). The last block may have spare threads.
