@@ -41,7 +41,8 @@ __global__ void describe(StereoJob job) {
     const int tile_x = blockIdx.x * 32 - radius, tile_y = blockIdx.y * tile_rows - radius;
     for (int i = threadIdx.y * 32 + threadIdx.x; i < rows * pitch; i += 32 * tile_rows) {
         const int x = clamped(tile_x + i % pitch, 0, job.width - 1), y = clamped(tile_y + i / pitch, 0, job.height - 1);
-        tile[i] = stereo::grey_of(job.rgb + 3 * (first_pixel + y * job.width + x));
+        const auto grey = [&](int row) { return stereo::grey_of(job.rgb + 3 * (first_pixel + row * job.width + x)); };
+        tile[i] = stereo::smoothed(grey(max(y - 1, 0)), grey(y), grey(min(y + 1, job.height - 1)));
     }
     __syncthreads();
     const int x = column_of_thread(), y = row_of_thread();

@@ -52,7 +52,7 @@ Start read_start(Arguments& arguments, const Model& model) {
     return find_start(model, options);
 }
 
-TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps) {
+TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, Backend& backend) {
     Section& flags = arguments.flags;
     const DataFile data = read_data_file(arguments.positional[0], flags);
     const int max_batches = model.training.schedule.max_batches;
@@ -71,7 +71,7 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps) {
     if (flags.flag("show_imgs")) job.images = ".";
     if (flags.has("cache")) job.cache_bytes = size_t(flags.integer("cache", {.min = 0})) << 20;
 
-    const FrameReader reader(model.graph.input_specs(), data.frames);
+    const FrameReader reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, &backend);
     job.train = open_data_set(data, Split::train, reader, job.names);
     if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
     return job;
@@ -85,7 +85,8 @@ int run(Arguments& arguments) {
     mini_batch_count(model, group->size * static_cast<int>(devices.size()));
     Start start = read_start(arguments, model);
     if (group->rank == 0) fmt::print(stderr, "{}\n", start.account);
-    const TrainingJob job = read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch));
+    const TrainingJob job =
+        read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch), *devices[0]);
     if (group->rank == 0) prepare_folder(job.backup);
 
     stop_gently_on_signals();

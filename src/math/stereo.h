@@ -12,7 +12,7 @@
 namespace dusknet::stereo {
 
 constexpr int census_radius = 3, census_bits = 24;
-constexpr int step_penalty = 10, largest_jump_penalty = 80, least_jump_penalty = 30;
+constexpr int step_penalty = 12, largest_jump_penalty = 80, least_jump_penalty = 30;
 constexpr int largest_speckle = 100;  // pixels
 constexpr int slope_window = 8;       // columns, from x - 4
 constexpr uint8_t unmatched = 0;      // as a whole disparity; a true 0 is too far to measure
@@ -35,10 +35,19 @@ DUSK_HD uint8_t grey_of(const uint8_t* rgb) {
     return static_cast<uint16_t>(77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2] + 128) >> 8;
 }
 
-// Whether one of the 7x7 window's first 24 pixels is brighter than the one opposite it.
+// Matching reads grey values smoothed down the columns, which quietens noise and blurs no disparity.
+DUSK_HD uint8_t smoothed(uint8_t above, uint8_t grey, uint8_t below) { return (above + 2 * grey + below + 2) >> 2; }
+
+// Which of two pixels of the 7x7 window is brighter. Twelve bits compare pixels two columns apart, which keeps edges
+// sharp. Twelve compare every other pixel with the one opposite it, which withstands noise.
 DUSK_HD bool census_bit(const uint8_t* grey, ptrdiff_t pitch, int bit) {
+    if (bit < 12) {
+        const uint8_t* between = grey + (bit / 4 * 2 - 2) * pitch + bit % 4 - (bit % 4 < 2 ? 2 : 1);
+        return between[-1] > between[1];
+    }
     constexpr int side = 2 * census_radius + 1;
-    const ptrdiff_t offset = (bit / side - census_radius) * pitch + bit % side - census_radius;
+    const int place = 2 * (bit - 12) + 1;
+    const ptrdiff_t offset = (place / side - census_radius) * pitch + place % side - census_radius;
     return grey[offset] > grey[-offset];
 }
 

@@ -24,31 +24,39 @@ const T* nearest(const Image<T>& image, int x, int y) {
 }
 
 struct Description {
+    Image<uint8_t> grey;
     Image<uint32_t> census, slopes;
 };
 
 Description describe(const ColourImage& image) {
-    Description result{{image.width, image.height, 1}, {image.width, image.height, 1}};
+    Description result{{image.width, image.height, 1}, {image.width, image.height, 1}, {image.width, image.height, 1}};
+    for (int y = 0; y < image.height; ++y)
+        for (int x = 0; x < image.width; ++x) {
+            const auto grey = [&](int row) { return stereo::grey_of(nearest(image, x, row)); };
+            *result.grey.at(x, y) = stereo::smoothed(grey(y - 1), grey(y), grey(y + 1));
+        }
     for (int y = 0; y < image.height; ++y)
         for (int x = 0; x < image.width; ++x) {
             uint8_t window[49];
-            for (int i = 0; i < 49; ++i) window[i] = stereo::grey_of(nearest(image, x + i % 7 - 3, y + i / 7 - 3));
-            for (int i = 0; i < 24; ++i) *result.census.at(x, y) |= window[i] > window[48 - i] ? 1 << i : 0;
+            for (int i = 0; i < 49; ++i) window[i] = *nearest(result.grey, x + i % 7 - 3, y + i / 7 - 3);
+            uint32_t& census = *result.census.at(x, y);
+            for (const int i : {8, 9, 11, 12, 22, 23, 25, 26, 36, 37, 39, 40})
+                census = 2 * census + (window[i - 1] > window[i + 1] ? 1 : 0);
+            for (int i = 1; i < 24; i += 2) census = 2 * census + (window[i] > window[48 - i] ? 1 : 0);
             *result.slopes.at(x, y) = stereo::slopes_at(window + 24, 7);
         }
     return result;
 }
 
-Image<int> sum_paths(const ColourImage& image, const Description& left, const Description& right, int disparities) {
-    const int width = image.width, height = image.height;
+Image<int> sum_paths(const Description& left, const Description& right, int disparities) {
+    const int width = left.grey.width, height = left.grey.height;
     Image<int> sums(width, height, disparities), path = sums;
     for (const auto& [dx, dy] : directions)
         for (int i = 0; i < width * height; ++i) {
             const int pixel = dx + dy > 0 ? i : width * height - 1 - i, x = pixel % width, y = pixel / width;
             const int* last = inside(path, x - dx, y - dy) ? path.at(x - dx, y - dy) : nullptr;
             const int least = last != nullptr ? *std::min_element(last, last + disparities) : 0;
-            const int jump =
-                stereo::jump_penalty(stereo::grey_of(image.at(x, y)), stereo::grey_of(nearest(image, x - dx, y - dy)));
+            const int jump = stereo::jump_penalty(*left.grey.at(x, y), *nearest(left.grey, x - dx, y - dy));
             for (int d = 0; d < disparities; ++d) {
                 int best = last != nullptr ? std::min(last[d], least + jump) : 0;
                 for (const int near : {d - 1, d + 1})
@@ -109,7 +117,7 @@ float refine(const Description& left, const Description& right, int x, int y, in
 Image<float> reference_disparity(const ColourImage& left, const ColourImage& right, int disparities) {
     const int width = left.width, height = left.height;
     const Description left_words = describe(left), right_words = describe(right);
-    const Image<int> sums = sum_paths(left, left_words, right_words, disparities);
+    const Image<int> sums = sum_paths(left_words, right_words, disparities);
     Image<int> winners(width, height, 1), medians = winners;
     for (int i = 0; i < width * height; ++i) winners.pixels[i] = sure_winner(sums, i % width, i / width);
     for (int i = 0; i < width * height; ++i) {

@@ -95,13 +95,22 @@ struct Features {
 };
 
 void find_grey(const ColourImage& image, const Features& features) {
-    const int width = image.width;
-    for (int y = 0; y < round_up(image.height, lanes) + 2 * stereo::census_radius; ++y) {
-        const uint8_t* rgb = image.at(0, std::clamp(y - stereo::census_radius, 0, image.height - 1));
-        uint8_t* grey = features.grey.row(y);
+    const int width = image.width, last_row = image.height - 1;
+    const Plane<uint8_t> recent(width, 3);  // row y % 3, before smoothing
+    for (int y = -stereo::census_radius, next = 0; y < round_up(image.height, lanes) + stereo::census_radius; ++y) {
+        const int centre = std::clamp(y, 0, last_row), lowest = std::min(centre + 1, last_row);
+        for (; next <= lowest; ++next) {
+            const uint8_t* rgb = image.at(0, next);
+            uint8_t* raw = recent.row(next % 3);
 #pragma omp simd
-        for (int x = 0; x < width; ++x) grey[x] = stereo::grey_of(rgb + 3 * ptrdiff_t{x});
-        features.grey.extend(y, width);
+            for (int x = 0; x < width; ++x) raw[x] = stereo::grey_of(rgb + 3 * ptrdiff_t{x});
+        }
+        const uint8_t *above = recent.row(std::max(centre - 1, 0) % 3), *middle = recent.row(centre % 3);
+        const uint8_t* below = recent.row(lowest % 3);
+        uint8_t* grey = features.grey.row(y + stereo::census_radius);
+#pragma omp simd
+        for (int x = 0; x < width; ++x) grey[x] = stereo::smoothed(above[x], middle[x], below[x]);
+        features.grey.extend(y + stereo::census_radius, width);
     }
 }
 
