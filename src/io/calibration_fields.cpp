@@ -145,7 +145,8 @@ CalibrationFields read_calibration_fields(const Path& path) {
     CalibrationFields file{path.string()};
     if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > largest_file)
         fail("{}: is over {} MiB, so it is not a calibration", file.origin, largest_file >> 20);
-    const std::string text = read_file(path);
+    std::string text = read_file(path);
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp knows no lone CR
     const std::vector<Line> lines = split_lines(text, file.origin);
     if (lines.empty()) fail("{}: is empty", file.origin);
     if (lines[0].text.starts_with('<'))
@@ -161,7 +162,8 @@ CalibrationFields read_calibration_fields(const Path& path) {
             for (const YAML::Node& document : YAML::LoadAll(text)) Gatherer(file).add(document, "", 1);
         }
     } catch (const YAML::Exception& error) {
-        fail("{}:{}: is not valid YAML, or is cut short: {}", file.origin, error.mark.line + 1, error.msg);
+        fail("{}:{}: is not valid YAML ({}); is it cut short, or spaced with tabs or non-breaking spaces?", file.origin,
+             error.mark.line + 1, error.msg);
     } catch (const nlohmann::json::exception& error) {
         const std::string_view reason = error.what();
         fail("{}: is not valid JSON, or is cut short:{}", file.origin, reason.substr(reason.find(']') + 1));

@@ -65,6 +65,7 @@ TEST_CASE("calibration: one camera reads alike in every form") {
         CHECK(values_of(calibration.first) == std::vector<float>{500, 510, 320, 240, -0.25, 0.5, 640, 480});
         CHECK_FALSE((calibration.depth || calibration.right));
     }
+    CHECK(read_text("c.yml", "%YAML:1.0\r---\rK: " + matrix + "\r").first.camera.fy == 510);
     const std::string open3d = R"({"width": 640, "height": 480, "intrinsic_matrix": [500,0,0, 0,510,0, 320,240,1]})";
     for (const std::string& text : {open3d, "{\"intrinsic\": " + open3d + "}"})
         CHECK(values_of(read_text("c.json", text).first) == std::vector<float>{500, 510, 320, 240, 0, 0, 640, 480});
