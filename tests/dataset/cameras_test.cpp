@@ -220,6 +220,25 @@ TEST_CASE("cameras: depth stereo writes KITTI's format and refuses bad pairs") {
     CHECK_MENTIONS(stereo("small.png", "small.png").out, " 0% matched");
 }
 
+TEST_CASE("cameras: a depth model trains and detects from a stereo pair") {
+    const Recording recording(plain);
+    recording.add_right(plain, beside);
+    recording.write("first.txt", "0 0.5 0.5 0.28 0.48\n");
+    recording.write("train.txt", "first.png second.png\n");
+    recording.write("rig.data", "classes=1\ntrain=train.txt\nsecond=right\ncamera=160,160,99.5,74.5\nbaseline=0.25\n");
+    // One box, whose anchor is the board's size.
+    recording.write(
+        "net.cfg",
+        "[net]\nwidth=32\nheight=32\nchannels=1\nsource=depth\nencoding=inverse\nbatch=1\nmax_batches=2\n"
+        "[avgpool]\n[convolutional]\nfilters=6\nsize=1\nactivation=linear\n[yolo]\nanchors=9,15\nclasses=1\n");
+    const Outcome training = run_dusknet(recording.path(), {"detector", "train", "rig.data", "net.cfg", "-nogpu"});
+    REQUIRE_MESSAGE(training.status == 0, training.err);
+    const Outcome detection =
+        run_dusknet(recording.path(), {"detector", "test", "rig.data", "net.cfg", "backup/net_final.weights",
+                                       "first.png", "second.png", "-thresh", "1e-6", "-nogpu"});
+    CHECK_MENTIONS(detection.out + detection.err, "distance: 2.00 m");
+}
+
 TEST_CASE("cameras: a real frame registers to within 2 cm") {
     const auto rooms = shared("data/rooms");
     if (!rooms) return;
