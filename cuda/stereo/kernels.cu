@@ -16,6 +16,7 @@ namespace {
 using stereo::clamped;
 
 constexpr unsigned whole_warp = 0xffffffff;
+constexpr uint32_t census_mask = (1U << stereo::census_bits) - 1;
 constexpr int tile_rows = 8;  // the per-pixel kernels have a warp for 32 columns of one row
 
 DUSK_DEVICE int column_of_thread() { return blockIdx.x * 32 + threadIdx.x; }
@@ -46,18 +47,25 @@ __global__ void describe(StereoJob job) {
     }
     __syncthreads();
     const int x = column_of_thread(), y = row_of_thread();
-    if (x >= job.width || y >= job.height) return;
+    if (y >= job.height) return;
 
     const uint8_t* grey = tile + (y - tile_y) * pitch + (x - tile_x);
-    job.slopes[first_pixel + y * job.width + x] = stereo::slopes_at(grey, pitch);
     uint32_t census = 0;
 #pragma unroll
     for (int bit = 0; bit < stereo::census_bits; ++bit) census |= stereo::census_bit(grey, pitch, bit) ? 1U << bit : 0;
+    if (blockIdx.z == 1 && blockIdx.x == 0) {  // column 0 also stands for the columns left of the image
+        const uint32_t edge = __shfl_sync(whole_warp, census, 0);
+        for (int outside = x - StereoJob::margin; outside < 0; outside += 32)
+            job.right[job.right_index(outside, y)] = {edge, edge, edge, edge};
+    }
+    if (x >= job.width) return;
+
+    job.slopes[first_pixel + y * job.width + x] = stereo::slopes_at(grey, pitch);
     if (blockIdx.z == 0) {
         job.left[y * job.width + x] = census | uint32_t{*grey} << stereo::census_bits;
         return;
     }
-    for (int k = 0; k < 4; ++k)  // column 0 also stands for the columns left of the image
+    for (int k = 0; k < 4; ++k)
         for (int reader = x == 0 ? 0 : x + k; reader <= min(x + k, job.width - 1); ++reader)
             reinterpret_cast<uint32_t*>(job.right + job.right_index(reader, y))[k] = census;
 }
@@ -76,11 +84,10 @@ public:
         }
     }
 
+    // `left` is the census word, with the jump penalty in its top byte.
     DUSK_DEVICE void advance(uint32_t left, const uint4 (&right)[Quads], uint32_t* out) {
-        const uint8_t grey = left >> stereo::census_bits;
-        const uint32_t jump = floor_ + twice(stereo::jump_penalty(grey, last_grey_));
-        const uint32_t step = twice(stereo::step_penalty), census = left & ((1U << stereo::census_bits) - 1);
-        last_grey_ = grey;
+        const uint32_t jump = floor_ + twice(left >> stereo::census_bits), step = twice(stereo::step_penalty);
+        const uint32_t census = left & census_mask;
         uint32_t before = __shfl_up_sync(whole_warp, odd_[Quads - 1], 1);
         uint32_t after = __shfl_down_sync(whole_warp, even_[0], 1);
         if (lane_ == 0) before = twice(wall);
@@ -112,13 +119,12 @@ private:
 
     uint32_t even_[Quads], odd_[Quads], even_wall_[Quads], odd_wall_[Quads];
     uint32_t floor_ = 0;  // the least L, in both halves
-    uint8_t last_grey_ = 0;
     int lane_;
 };
 
 // A warp for each path: the rows rightwards and leftwards, which are the longest, then the columns down and up.
 template <int Quads>
-__global__ void __launch_bounds__(128) aggregate(StereoJob job) {
+__global__ void __launch_bounds__(128, 6) aggregate(StereoJob job) {
     const int lane = threadIdx.x % 32;
     int line = thread_index() / 32;
     if (line >= 2 * (job.height + job.width)) return;
@@ -133,56 +139,98 @@ __global__ void __launch_bounds__(128) aggregate(StereoJob job) {
 
     const size_t volume = (across ? 0 : 2) + (forwards ? 0 : 1);
     uint32_t* out = job.paths + ((volume * job.pixels() + first_y * job.width + first_x) * 32 + lane) * Quads;
-    const int out_step = (y_step * job.width + x_step) * 32 * Quads;
+    const int pixel_step = y_step * job.width + x_step;
+    const uint32_t* left = job.left + first_y * job.width + first_x;
+    // The right image's words repeat their layout every four steps.
+    const int right_stride = x_step + 4 * y_step * job.right_pitch();
+    const auto right_at = [&](int step) {
+        return job.right + job.right_index(first_x + step * x_step, first_y + step * y_step) - lane * Quads;
+    };
+    const uint4* right_phases[] = {right_at(0), right_at(1), right_at(2), right_at(3)};
 
-    // A whole run of pixels is loaded before the first is used, so the chain of steps meets one latency for all.
-    constexpr int run = 8 / Quads;
     Path<Quads> path(lane, job.disparities);
-    for (int done = 0; done < length; done += run) {
-        uint32_t left[run];
+    for (int done = 0; done < length; done += 32) {
+        // Each lane prepares one of the next 32 pixels for all.
+        const int mine = min(done + lane, length - 1), count = min(32, length - done);
+        const uint32_t word = __ldg(left + mine * pixel_step), previous = __ldg(left + max(mine - 1, 0) * pixel_step);
+        const uint32_t penalty = stereo::jump_penalty(word >> stereo::census_bits, previous >> stereo::census_bits);
+        const uint32_t prepared = (word & census_mask) | penalty << stereo::census_bits;
+        const auto load = [](const uint4* first, uint4(&right)[Quads]) {
+#pragma unroll
+            for (int q = 0; q < Quads; ++q) right[q] = __ldg(first - q);
+        };
+        const auto advance = [&](int i, const uint4(&right)[Quads]) {
+            path.advance(__shfl_sync(whole_warp, prepared, i), right, out);
+            out += pixel_step * 32 * Quads;
+        };
+
+        // A whole run is loaded before its first pixel is used, so the chain of steps meets one latency for all.
+        constexpr int run = 8 / Quads;
         uint4 right[run][Quads];
+        int i = 0;
+        for (; i + run <= count; i += run) {
 #pragma unroll
-        for (int i = 0; i < run; ++i) {
-            const int along = min(done + i, length - 1), x = first_x + along * x_step, y = first_y + along * y_step;
-            left[i] = __ldg(job.left + y * job.width + x);
+            for (int k = 0; k < run; ++k) {
+                load(right_phases[k % 4], right[k]);
+                right_phases[k % 4] += right_stride;
+            }
 #pragma unroll
-            for (int q = 0; q < Quads; ++q)
-                right[i][q] = __ldg(job.right + job.right_index(max(x - 4 * (lane * Quads + q), 0), y));
+            for (int k = 0; k < run; ++k) advance(i + k, right[k]);
         }
-#pragma unroll
-        for (int i = 0; i < run; ++i, out += out_step)
-            if (done + i < length) path.advance(left[i], right[i], out);
+#pragma unroll 1
+        for (; i < count; ++i) {
+            load(right_at(done + i), right[0]);
+            advance(i, right[0]);
+        }
     }
 }
+
+constexpr int choosing_warps = 16;
 
 // A block for each row, and a warp for each of its pixels in turn. A key is S << 8 | d, so the least key is the
 // winner with ties to the lower disparity. Shared memory has each right pixel's least key, then the left winners.
 template <int Quads>
-__global__ void __launch_bounds__(512) choose(StereoJob job) {
+__global__ void __launch_bounds__(32 * choosing_warps) choose(StereoJob job) {
     extern __shared__ uint32_t right_keys[];
-    const int keys_in_row = job.right_index(0, 1);
-    auto* winners = reinterpret_cast<uint8_t*>(right_keys + keys_in_row);
+    auto* winners = reinterpret_cast<uint8_t*>(right_keys + job.right_pitch());
     const int lane = threadIdx.x % 32, first_pixel = blockIdx.x * job.width;
     constexpr uint32_t none = 0xffff;
-    for (int i = threadIdx.x; i < keys_in_row; i += blockDim.x) right_keys[i] = none;
+    for (int i = threadIdx.x; i < job.right_pitch(); i += blockDim.x) right_keys[i] = none;
     __syncthreads();
 
+    // What a lane's disparities keep from one pixel to the next: their part of the key, and where the key is offered.
+    const int warp = threadIdx.x / 32;
+    uint32_t tags[4 * Quads];
+    uint32_t* offers[4 * Quads];
+#pragma unroll
+    for (int i = 0; i < 4 * Quads; ++i) {
+        const int d = 4 * Quads * lane + i;
+        tags[i] = d < job.disparities ? d : none;
+        offers[i] = right_keys + job.right_index(warp - d, 0);
+    }
+
     const size_t volume = job.pixels() * 32 * Quads;
-    for (int x = threadIdx.x / 32; x < job.width; x += blockDim.x / 32) {
+    const uint32_t* paths = job.paths + (static_cast<size_t>(first_pixel + warp) * 32 + lane) * Quads;
+#pragma unroll 2
+    for (int x = warp; x < job.width; x += choosing_warps, paths += choosing_warps * 32 * Quads) {
         uint32_t keys[4 * Quads], best = none;
 #pragma unroll
         for (int q = 0; q < Quads; ++q) {
-            const uint32_t* paths = job.paths + (static_cast<size_t>(first_pixel + x) * 32 + lane) * Quads + q;
             // Two paths add within a byte. Only disparities that are not searched carry, and into others like them.
-            const uint32_t across = __ldcs(paths) + __ldcs(paths + volume);
-            const uint32_t upright = __ldcs(paths + 2 * volume) + __ldcs(paths + 3 * volume);
+            const uint32_t across = __ldcs(paths + q) + __ldcs(paths + q + volume);
+            const uint32_t upright = __ldcs(paths + q + 2 * volume) + __ldcs(paths + q + 3 * volume);
+            const auto add = [&](uint32_t two_bytes) {
+                return __viaddmin_u16x2(__byte_perm(across, 0, two_bytes), __byte_perm(upright, 0, two_bytes),
+                                        twice(255));
+            };
+            const uint32_t sums[] = {add(0x4140), add(0x4342)};
 #pragma unroll
             for (int k = 0; k < 4; ++k) {
-                const int d = 4 * (lane * Quads + q) + k;
-                const uint32_t sum = min((across >> 8 * k & 255) + (upright >> 8 * k & 255), 255U);
-                const uint32_t key = keys[4 * q + k] = d < job.disparities ? sum << 8 | d : none;
-                best = min(best, key);
-                if (d <= x) atomicMin(right_keys + job.right_index(x - d, 0), key);
+                const int i = 4 * q + k;
+                keys[i] = __byte_perm(sums[k / 2], 0, k % 2 == 0 ? 0x4404 : 0x4424) | tags[i];
+                best = min(best, keys[i]);
+                atomicMin(offers[i], keys[i]);
+                offers[i] += choosing_warps / 4;
             }
         }
         best = warp_minimum(best);
@@ -190,7 +238,7 @@ __global__ void __launch_bounds__(512) choose(StereoJob job) {
         uint32_t rival = none;
 #pragma unroll
         for (int i = 0; i < 4 * Quads; ++i)
-            if (abs(4 * Quads * lane + i - winner) > 1) rival = min(rival, keys[i]);
+            if (tags[i] + 1 - winner > 2) rival = min(rival, keys[i]);
         rival = warp_minimum(rival);
         if (lane == 0) winners[x] = stereo::is_unique(best >> 8, rival >> 8) && winner < x ? winner : stereo::unmatched;
     }
@@ -284,11 +332,12 @@ void match_stereo(const StereoJob& job, cudaStream_t stream) {
         return Launch{dim3(divide_up(job.width, 32), divide_up(job.height, tile_rows), images), dim3(32, tile_rows),
                       stream};
     };
-    const int row_bytes = job.right_index(0, 1) * sizeof(uint32_t) + job.width;
+    const int row_bytes = job.right_pitch() * sizeof(uint32_t) + job.width;
     launch(describe, each_pixel(2), job);
     launch(job.quads() == 1 ? aggregate<1> : aggregate<2>, threads_for(2 * (job.width + job.height) * 32, stream, 128),
            job);
-    launch(job.quads() == 1 ? choose<1> : choose<2>, {dim3(job.height), dim3(512), stream, row_bytes}, job);
+    launch(job.quads() == 1 ? choose<1> : choose<2>, {dim3(job.height), dim3(32 * choosing_warps), stream, row_bytes},
+           job);
     for (const auto kernel : {take_medians, join_runs, measure_patches, refine}) launch(kernel, each_pixel(1), job);
 }
 

@@ -23,8 +23,12 @@ struct StereoJob {
     DUSK_HD size_t pixels() const { return static_cast<size_t>(width) * height; }
     // The groups of four disparities that each of a warp's lanes holds.
     int quads() const { return divide_up(disparities, 128); }
-    // Columns four apart lie side by side, since those are what a warp's lanes read together.
-    DUSK_HD int right_index(int x, int y) const { return (4 * y + (x & 3)) * divide_up(width, 4) + (x >> 2); }
+    // Columns four apart lie side by side, since those are what a warp's lanes read together. x is at least -margin.
+    static constexpr int margin = 256;
+    DUSK_HD int right_pitch() const { return round_up(margin + width, 4); }
+    DUSK_HD int right_index(int x, int y) const {
+        return y * right_pitch() + (x & 3) * (right_pitch() / 4) + (margin + x) / 4;
+    }
 };
 
 // Starts the kernels that turn `rgb` into `disparity`.

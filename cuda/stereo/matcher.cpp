@@ -9,6 +9,8 @@
 namespace dusknet::cuda {
 namespace {
 
+static_assert(StereoJob::margin >= StereoMatcher::most_disparities);
+
 // It has a stream of its own, since the threads that read frames call it while the network runs.
 class GpuStereoMatcher final : public StereoMatcher {
 public:
@@ -39,7 +41,7 @@ private:
         allocate(job.rgb, 2 * pixels * 3);
         allocate(job.slopes, 2 * pixels);
         allocate(job.left, pixels);
-        allocate(job.right, job.right_index(0, job.height));
+        allocate(job.right, static_cast<size_t>(job.right_pitch()) * job.height);
         allocate(job.paths, 4 * pixels * 32 * job.quads());
         allocate(job.winners, pixels);
         allocate(job.medians, pixels);
