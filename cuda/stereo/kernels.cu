@@ -124,7 +124,7 @@ private:
 
 // A warp for each path: the rows rightwards and leftwards, which are the longest, then the columns down and up.
 template <int Quads>
-__global__ void __launch_bounds__(128, 6) aggregate(StereoJob job) {
+__global__ void aggregate(StereoJob job) {
     const int lane = threadIdx.x % 32;
     int line = thread_index() / 32;
     if (line >= 2 * (job.height + job.width)) return;
@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(128, 6) aggregate(StereoJob job) {
     }
 }
 
-constexpr int choosing_warps = 16;
+constexpr int choosing_warps = 12;  // a multiple of 4, so that a warp keeps its place in right_index()'s layout
 
 // A block for each row, and a warp for each of its pixels in turn. A key is S << 8 | d, so the least key is the
 // winner with ties to the lower disparity. Shared memory has each right pixel's least key, then the left winners.
@@ -217,8 +217,8 @@ __global__ void __launch_bounds__(32 * choosing_warps) choose(StereoJob job) {
 #pragma unroll
         for (int q = 0; q < Quads; ++q) {
             // Two paths add within a byte. Only disparities that are not searched carry, and into others like them.
-            const uint32_t across = __ldcs(paths + q) + __ldcs(paths + q + volume);
-            const uint32_t upright = __ldcs(paths + q + 2 * volume) + __ldcs(paths + q + 3 * volume);
+            const uint32_t across = __ldg(paths + q) + __ldg(paths + q + volume);
+            const uint32_t upright = __ldg(paths + q + 2 * volume) + __ldg(paths + q + 3 * volume);
             const auto add = [&](uint32_t two_bytes) {
                 return __viaddmin_u16x2(__byte_perm(across, 0, two_bytes), __byte_perm(upright, 0, two_bytes),
                                         twice(255));
@@ -304,8 +304,8 @@ __global__ void measure_patches(StereoJob job) {
     const int x = column_of_thread(), y = row_of_thread(), pixel = y * job.width + x;
     if (x >= job.width || y >= job.height || job.areas[pixel] == 0) return;
     const int root = root_of(job.parents, pixel);
-    if (root != pixel && __ldcg(job.areas + root) <= stereo::largest_speckle)
-        atomicAdd(job.areas + root, job.areas[pixel]);
+    const volatile int* areas = job.areas;
+    if (root != pixel && areas[root] <= stereo::largest_speckle) atomicAdd(job.areas + root, job.areas[pixel]);
 }
 
 __global__ void refine(StereoJob job) {

@@ -47,16 +47,18 @@ R_rect 1 0 0 0 1 0 0 0 1
 }  // namespace
 
 TEST_CASE("calibration: one camera reads alike in every form") {
+    const std::string opencv =
+        "\xEF\xBB\xBF%YAML:1.0\r\nimage_width: 640\r\nimage_height: 480\r\ncameraMatrix: !!opencv-matrix\r\n"
+        "   rows: 3\r\n   cols: 3\r\n   dt: d\r\n   data: [ 5.e+02, 0., 320., 0.,\r\n      510., 240., 0., 0., 1. ]\r\n"
+        "distCoeffs: [[-0.25, 0.1, 0, 0.5]]\r\n";
+    const std::string flat =
+        "Camera.fx: 500\nCamera.fy: 510\nCamera.cx: 320\nCamera.cy: 240\nCamera.k1: -0.25\nCamera.p2: 0.5\n"
+        "Camera.width: 640\nCamera.height: 480\n";
     const std::string forms[] = {
         ros_file("1, 0, 0, 0, 1, 0, 0, 0, 1", 0),
         "header:\n  seq: 7\nheight: 480\nwidth: 640\ndistortion_model: \"plumb_bob\"\nD: [-0.25, 0.1, 0, 0.5, 0]\nK: " +
             matrix + "\nroi:\n  height: 0\n  width: 0\n---\n",
-        "\xEF\xBB\xBF%YAML:1.0\r\nimage_width: 640\r\nimage_height: 480\r\ncameraMatrix: !!opencv-matrix\r\n   rows: "
-        "3\r\n"
-        "   cols: 3\r\n   dt: d\r\n   data: [ 5.e+02, 0., 320., 0.,\r\n       510., 240., 0., 0., 1. ]\r\n"
-        "distCoeffs: [[-0.25, 0.1, 0, 0.5]]\r\n",
-        "Camera.fx: 500\nCamera.fy: 510\nCamera.cx: 320\nCamera.cy: 240\nCamera.k1: -0.25\nCamera.p2: 0.5\n"
-        "Camera.width: 640\nCamera.height: 480\n",
+        opencv, flat,
         R"({"width": 640, "height": 480, "fx": 500, "fy": 510, "ppx": 320, "ppy": "240",
             "model": "distortion.inverse_brown_conrady", "coeffs": [-0.25, 0.1, 0, 0.5, 0]})"};
     for (const std::string& text : forms) {

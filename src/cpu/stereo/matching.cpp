@@ -437,10 +437,11 @@ private:
         for (int first = 0; first < width_; first += chunk) {
             const int count = std::min(chunk, width_ - first);
             int differences[3][chunk];
-            for (int i = 0, x = first; i < count; ++i, ++x)
+            for (int i = 0, x = first; i < count; ++i, ++x) {
 #pragma GCC unroll 3
                 for (int k = 0; k < 3; ++k)
                     differences[k][i] = window_difference(left + x, right + x - whole[x] + 1 - k);
+            }
 #pragma omp simd
             for (int i = 0; i < count; ++i)
                 disparity[first + i] =
