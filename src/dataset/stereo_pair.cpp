@@ -5,6 +5,16 @@
 #include "core/error.h"
 
 namespace dusknet {
+namespace {
+
+// The rows that leave at one edge come back at the other.
+ColourImage moved_up(ColourImage image, int rows) {
+    const int first = (rows % image.height + image.height) % image.height;
+    std::ranges::rotate(image.pixels, image.pixels.begin() + ptrdiff_t{first} * image.width * image.channels);
+    return image;
+}
+
+}  // namespace
 
 int default_disparities(int width) { return width <= 1400 ? 128 : StereoMatcher::most_disparities; }
 
@@ -45,6 +55,10 @@ Image<float> find_disparity(const StereoPair& pair, const Rectification* rectifi
             "{} are already rectified, but the calibration is for the cameras' raw images; give the rectified "
             "camera= and baseline= instead",
             names);
+    for (const int rows : {-6, 6})
+        if (density_of(rectify_and_match(left, moved_up(right, rows))) > 1.1F * density + 0.05F)
+            fail("{} are not rectified: they match better with one image moved up or down; {}", names,
+                 rectification == nullptr ? "give the rig's stereo calibration=" : "is the calibration this rig's?");
     if (density < 1.5F * swapped) std::ranges::fill(disparity.pixels, no_reading);
     return disparity;
 }

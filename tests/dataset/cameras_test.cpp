@@ -215,6 +215,9 @@ TEST_CASE("cameras: depth stereo writes KITTI's format and refuses bad pairs") {
     CHECK(*read_disparity(recording / "d.png").at(100, 75) == doctest::Approx(20).epsilon(0.005));
     CHECK(read_colour(recording / "p.png").width == 200);
 
+    recording.add_right(plain, {rotation_by(0.035F, 0, 0), beside.translation});
+    CHECK_MENTIONS(stereo("first.png", "second.png").err, "are not rectified");
+
     write_png(recording / "small.png", ColourImage(100, 75, 3));
     CHECK_MENTIONS(stereo("first.png", "small.png").err, "differ in size");
     CHECK_MENTIONS(stereo("small.png", "small.png").out, " 0% matched");
