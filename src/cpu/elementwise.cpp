@@ -14,7 +14,7 @@ void over_chunks(Team& team, const Shape& shape, const Function& work) {
 }
 
 template <class Function>
-Operation chunk_operation(Team& team, const Shape& shape, Function work) {
+Operation chunk_operation(Team& team, const Shape& shape, const Function& work) {
     return {[&team, shape, work] { over_chunks(team, shape, work); }};
 }
 

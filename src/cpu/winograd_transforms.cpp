@@ -16,6 +16,10 @@ namespace {
 template <int Size>
 struct Line {
     Vec values[Size];
+
+    // Implicit constructors are not compiled for the target, and then GCC cannot inline NEON's vectors into them.
+    template <class... Values>
+    HWY_INLINE Line(Values... given) : values{given...} {}
     HWY_INLINE Vec operator[](int i) const { return values[i]; }
 };
 
