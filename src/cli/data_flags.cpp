@@ -15,13 +15,16 @@ std::vector<Flag> frame_flags() {
 }
 
 std::vector<Flag> data_flags() {
-    return std::vector<Flag>{{"classes", "N", "the number of classes"},
-                             {"names", "FILE", "the classes' names, one a line"},
-                             {"train", "LIST", "the samples to train on: a list file or a folder of images"},
-                             {"valid", "LIST", "the samples to measure on"},
-                             {"difficult", "LIST", "images whose labels are the boxes that mAP leaves out"},
-                             {"backup", "DIR", "where training saves its weights"},
-                             {"missing_labels", "negative", "an image without a label file has no objects"}} +
+    return std::vector<Flag>{
+               {"classes", "N", "the number of classes"},
+               {"names", "FILE", "the classes' names, one a line"},
+               {"train", "LIST", "the samples to train on: a list file or a folder of images"},
+               {"valid", "LIST", "the samples to measure on"},
+               {"difficult", "LIST", "images whose labels are the boxes that mAP leaves out"},
+               {"backup", "DIR", "where training saves its weights"},
+               {"results", "DIR", "where `detector valid` writes (default: results)"},
+               {"eval", "FORMAT", "what it writes: voc, coco or kitti (default: voc, or kitti for image_2)"},
+               {"missing_labels", "negative", "an image without a label file has no objects"}} +
            frame_flags();
 }
 

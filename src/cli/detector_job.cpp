@@ -20,15 +20,15 @@ Model read_detector_model(const Path& cfg) {
 }  // namespace
 
 std::vector<Flag> detector_flags() {
-    return std::vector<Flag>{{"thresh", "T", "keep scores above this (default: 0.25)"},
-                             {"nms", "T", "drop a box that overlaps a better one by more (default: 0.45; 0 keeps all)"},
-                             {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"},
-                             {"dont_show", "", "does nothing: no window is ever opened"}} +
+    return std::vector<Flag>{
+               {"thresh", "T", "keep scores above this (default: 0.25; in valid, 0.005)"},
+               {"nms", "T", "drop a box that overlaps a better one by more (default: 0.45; VOC and COCO files, 0.6)"},
+               {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"},
+               {"dont_show", "", "does nothing: no window is ever opened"}} +
            data_flags() + device_flags();
 }
 
-DetectSettings read_detect_settings(Section& flags) {
-    const DetectSettings usual;
+DetectSettings read_detect_settings(Section& flags, const DetectSettings& usual) {
     return {flags.number("thresh", {.fallback = usual.threshold, .min = 0, .max = 1}),
             flags.number("nms", {.fallback = usual.nms, .min = 0, .max = 1}), flags.flag("letter_box")};
 }

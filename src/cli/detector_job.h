@@ -8,7 +8,7 @@ namespace dusknet::cli {
 
 // The device and data flags, and those that read_detect_settings() reads.
 std::vector<Flag> detector_flags();
-DetectSettings read_detect_settings(Section& flags);
+DetectSettings read_detect_settings(Section& flags, const DetectSettings& usual = {});
 
 struct DetectorJob {
     std::unique_ptr<Backend> backend;

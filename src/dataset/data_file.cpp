@@ -116,16 +116,16 @@ FrameSettings read_frame_settings(Section& keys) {
 
 DataFile read_data_file(const Path& path, Section flags) {
     Section keys = read_keys(path);
-    for (const char* key :
-         {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second", "depth_scale",
-          "depth_format", "camera", "gravity", "camera_height", "baseline", "calibration", "disparities"}) {
+    for (const char* key : {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second",
+                            "depth_scale", "depth_format", "camera", "gravity", "camera_height", "baseline",
+                            "calibration", "disparities", "results", "eval"}) {
         if (const auto value = flags.text(key)) keys.replace({key, *value, fmt::format("-{}", key)});
     }
     const auto named_file = [&](std::string_view key) -> std::optional<Path> {
         const auto typed = keys.text(key);
         if (!typed) return {};
         const Path folder = flags.has(key) ? Path() : path.parent_path();
-        if (key != "backup") warn_if_ambiguous(*typed, folder);
+        if (key != "backup" && key != "results") warn_if_ambiguous(*typed, folder);
         return locate(*typed, folder);
     };
 
@@ -137,7 +137,9 @@ DataFile read_data_file(const Path& path, Section flags) {
         .difficult = named_file("difficult"),
         .backup = named_file("backup").value_or("backup"),
         .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
-        .frames = read_frame_settings(keys)};
+        .frames = read_frame_settings(keys),
+        .results = named_file("results").value_or("results"),
+        .eval = keys.text("eval")};
     if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
     data.frames.calibration = calibration_files(keys, flags.has("calibration") ? Path() : path.parent_path());
     // A flag that describes the camera replaces the file's description, whichever form that has.
@@ -145,7 +147,7 @@ DataFile read_data_file(const Path& path, Section flags) {
     if (flags.has("calibration") && !flags.has("camera")) data.frames.rig.camera.reset();
     if (flags.has("calibration") && !flags.has("baseline")) data.frames.baseline.reset();
     // Darknet's keys for its other commands.
-    keys.ignore({"results", "eval", "map", "test", "saveweights", "savelast", "labels", "top", "leaves"});
+    keys.ignore({"map", "test", "saveweights", "savelast", "labels", "top", "leaves"});
     keys.reject_unread_keys();
     return data;
 }

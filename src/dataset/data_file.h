@@ -34,6 +34,8 @@ struct DataFile {
     Path backup;
     bool missing_labels_are_negatives = false;
     FrameSettings frames;
+    Path results;                     // the folder that `detector valid` writes in
+    std::optional<std::string> eval;  // and its format, which only that command checks
 };
 
 // Keys among `flags` replace the file's.

@@ -37,15 +37,27 @@ Label darknet_label(std::span<const std::string_view> fields, int classes) {
     return {static_cast<int>(class_id), box};
 }
 
-std::optional<Label> kitti_label(std::span<const std::string_view> fields, std::span<const std::string> names,
+KittiObject kitti_object(std::span<const std::string_view> fields) {
+    if (fields.size() != kitti_fields)
+        fail("has {} fields, where a KITTI label has {}: the type, truncation, occlusion, alpha, 4 edges and 7 in 3D",
+             fields.size(), kitti_fields);
+    std::vector<double> values{0};
+    for (const std::string_view field : fields.subspan(1)) {
+        const auto value = parse_number(field);
+        if (!value) fail("\"{:.40}\" is not a number", field);
+        values.push_back(*value);
+    }
+    return {lower_case(fields[0]), values[1], values[2], {values[4], values[5], values[6], values[7]}};
+}
+
+std::optional<Label> kitti_label(const KittiObject& object, std::span<const std::string> names,
                                  const std::function<Frame::Size()>& image_size) {
-    if (fields.size() != kitti_fields) fail("has {} fields, where a KITTI label has {}", fields.size(), kitti_fields);
-    const auto name = std::ranges::find(names, lower_case(fields[0]), lower_case);
+    const auto name = std::ranges::find(names, object.type, lower_case);
     if (name == names.end()) return {};
     const auto [width, height] = image_size();
+    const auto [left, top, right, bottom] = object.box;
     return Label{static_cast<int>(name - names.begin()),
-                 Box::from_edges(number(fields[4]) / width, number(fields[5]) / height, number(fields[6]) / width,
-                                 number(fields[7]) / height)};
+                 Box::from_edges(left / width, top / height, right / width, bottom / height)};
 }
 
 bool is_kitti_type(std::string_view word) {
@@ -92,9 +104,9 @@ LabelFile read_labels(const Path& path, std::span<const std::string> names,
         const auto fields = fields_of(line.text);
         if (fields.empty()) continue;
         try {
-            if (fields.size() > darknet_fields &&
-                (is_kitti_type(fields[0]) || (fields.size() == kitti_fields && !parse_number(fields[0])))) {
-                if (const auto label = kitti_label(fields, names, image_size)) add_clipped(file, *label);
+            if (is_kitti_type(fields[0]) ? fields.size() != darknet_fields
+                                         : fields.size() == kitti_fields && !parse_number(fields[0])) {
+                if (const auto label = kitti_label(kitti_object(fields), names, image_size)) add_clipped(file, *label);
             } else if (fields.size() == darknet_fields) {
                 add_clipped(file, darknet_label(fields, static_cast<int>(names.size())));
             } else {
@@ -105,6 +117,18 @@ LabelFile read_labels(const Path& path, std::span<const std::string> names,
         }
     }
     return file;
+}
+
+std::vector<KittiObject> read_kitti_objects(const Path& path) {
+    std::vector<KittiObject> objects;
+    for (const Line& line : read_lines(path)) {
+        try {
+            if (const auto fields = fields_of(line.text); !fields.empty()) objects.push_back(kitti_object(fields));
+        } catch (const Error& error) {
+            fail("{}:{}: {}", path.string(), line.number, error.what());
+        }
+    }
+    return objects;
 }
 
 }  // namespace dusknet

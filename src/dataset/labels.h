@@ -25,4 +25,18 @@ struct LabelFile {
 LabelFile read_labels(const Path& path, std::span<const std::string> names,
                       const std::function<Frame::Size()>& image_size);
 
+struct PixelBox {
+    double left, top, right, bottom;
+};
+
+// What KITTI's 2D benchmark uses of a label.
+struct KittiObject {
+    std::string type;  // in lower case
+    double truncation, occlusion;
+    PixelBox box;
+};
+
+// Every object of a label file, whatever its type.
+std::vector<KittiObject> read_kitti_objects(const Path& path);
+
 }  // namespace dusknet

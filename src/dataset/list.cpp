@@ -95,10 +95,39 @@ Listing list_folder(const Path& given, SampleLayout layout, const Path& second_f
     return listing;
 }
 
+// The images that a KITTI split, a list of bare names such as 000285, refers to.
+std::optional<Path> kitti_images(const Path& list) {
+    const Path part = lower_case(list.stem().string()).starts_with("test") ? "testing" : "training";
+    const Path folder = list.parent_path();
+    for (const Path& root : {folder, folder / "..", Path()})
+        for (const Path& images :
+             {root / part / "image_2", root / "data_object_image_2" / part / "image_2", root / "image_2"})
+            if (fs::is_directory(images)) return images;
+    return {};
+}
+
+bool is_bare_number(const Line& line) { return line.text.find_first_not_of("0123456789_") == std::string::npos; }
+
 Listing list_file(const Path& list, SampleLayout layout) {
     ListParser parser(layout, {list.parent_path()});
     Listing listing;
-    for (const Line& line : read_lines(list))
+    std::vector<Line> lines = read_lines(list);
+    if (std::ranges::any_of(lines, is_bare_number)) {
+        const auto images = kitti_images(list);
+        if (!images)
+            fail(
+                "{}: holds frame numbers, as KITTI's splits do; put it beside training/image_2 or in a folder there, "
+                "or list the images' paths",
+                list.string());
+        const FolderIndex index(*images);
+        for (Line& line : lines) {
+            if (!is_bare_number(line)) continue;
+            const Path usual = *images / (line.text + ".png");
+            const auto match = index.match(usual);
+            line.text = (match ? index.files()[match->index] : usual).string();
+        }
+    }
+    for (const Line& line : lines)
         if (auto entry = parser.parse(line.text, fmt::format("{}:{}: ", list.string(), line.number)))
             listing.entries.push_back(std::move(*entry));
     return listing;

@@ -1,4 +1,4 @@
-// Lists of samples: Darknet's, lines of pairs, TUM association files, and folders of frames.
+// Lists of samples: Darknet's, lines of pairs, TUM association files, KITTI's splits, and folders of frames.
 #pragma once
 #include <optional>
 #include <string>

@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "dataset/labels.h"
 #include "dataset/list.h"
+#include "io/raster.h"
 
 namespace dusknet {
 namespace {
@@ -18,19 +19,17 @@ struct Inspection {
     bool unlabelled = false;
 };
 
-const Path& list_of(const DataFile& data, Split split) {
-    const auto& list = split == Split::train ? data.train : split == Split::valid ? data.valid : data.difficult;
-    if (!list)
-        fail("{}: needs {}=, a list of images or their folder", data.path.string(),
-             split == Split::train ? "train" : "valid");
-    return *list;
-}
-
 Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<const std::string> names, Check check) {
     if (!entry.problem.empty()) return {{.problems = {entry.problem}}};
     std::optional<Frame::Size> size;
-    const auto image_size = [&] {
-        if (!size) size = reader.read(entry.files).size();
+    const auto image_size = [&] {  // from the first file alone, which spares the stereo matching
+        if (!size) {
+            size = std::visit(
+                [](const auto& image) {
+                    return Frame::Size{image.width, image.height};
+                },
+                read_raster(entry.files.first).samples);
+        }
         return *size;
     };
     Inspection result;
@@ -44,7 +43,7 @@ Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<
     const auto label_file = find_label_file(entry.files.first);
     result.unlabelled = !label_file;
     if (label_file) attempt([&] { result.file = read_labels(*label_file, names, image_size); });
-    if (check == Check::everything) attempt(image_size);
+    if (check == Check::everything) attempt([&] { reader.read(entry.files); });
     return result;
 }
 
@@ -58,6 +57,14 @@ std::string unlabelled_problem(std::span<const Path> images) {
 }
 
 }  // namespace
+
+const Path& list_of(const DataFile& data, Split split) {
+    const auto& list = split == Split::train ? data.train : split == Split::valid ? data.valid : data.difficult;
+    if (!list)
+        fail("{}: needs {}=, a list of images or their folder", data.path.string(),
+             split == Split::train ? "train" : "valid");
+    return *list;
+}
 
 void reject_problems(std::string_view subject, std::span<const std::string> problems) {
     if (problems.empty()) return;

@@ -9,6 +9,9 @@ namespace dusknet {
 
 enum class Split : uint8_t { train, valid, difficult };
 
+// Fails if the .data file names none.
+const Path& list_of(const DataFile& data, Split split);
+
 // Check::labels leaves the images undecoded, for a caller that is about to read each of them anyway.
 enum class Check : uint8_t { everything, labels };
 

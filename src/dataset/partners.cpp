@@ -70,6 +70,12 @@ std::vector<Path> sibling_folders(const Path& folder, std::span<const std::strin
     for (; ancestor.has_relative_path(); ancestor = ancestor.parent_path()) {
         if (may_replace(ancestor))
             for (const std::string_view name : names) siblings.push_back(ancestor.parent_path() / name / below);
+        // KITTI's archives, each unpacked into its own folder: data_object_label_2/training/label_2
+        if (ancestor.filename() == "data_object_image_2" && !below.empty()) {
+            for (const std::string_view name : names)
+                siblings.push_back(ancestor.parent_path() / fmt::format("data_object_{}", name) / *below.begin() /
+                                   name);
+        }
         below = ancestor.filename() / below;
     }
     return siblings;

@@ -8,7 +8,7 @@
 
 namespace dusknet {
 
-Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings) {
+std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings) {
     if (!settings.difficult.empty() && settings.difficult.size() != data.samples.size())
         fail("the difficult= list has {} images and the valid= list {}, but they go together line by line",
              settings.difficult.size(), data.samples.size());
@@ -23,15 +23,19 @@ Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& set
         for (Answer& answer : answers) {
             if (!answer.entry.problem.empty()) problems.push_back(answer.entry.problem);
             const size_t i = results.size();
-            results.push_back({std::move(answer.detections), data.samples[i].labels});
+            const auto [width, height] = answer.frame.size();
+            results.push_back({std::move(answer.detections), data.samples[i].labels, {}, width, height});
             if (!settings.difficult.empty()) results[i].difficult = settings.difficult[i].labels;
         }
     };
-    constexpr float lowest_score = 0.005F;  // Darknet's
     run_list(detector, {std::min(lowest_score, settings.rules.threshold), settings.nms, settings.letterbox}, source,
              {data.read, receive});
     reject_problems("the validation list", problems);
-    return score(results, detector.model().classes, settings.rules);
+    return results;
+}
+
+Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings) {
+    return score(detect_for_scoring(detector, data, settings), detector.model().classes, settings.rules);
 }
 
 }  // namespace dusknet

@@ -5,6 +5,8 @@
 
 namespace dusknet {
 
+constexpr float lowest_score = 0.005F;  // Darknet's, for AP and for result files
+
 struct EvalSettings {
     ScoreRules rules;
     float nms = DetectSettings().nms;
@@ -13,6 +15,9 @@ struct EvalSettings {
 };
 
 // Runs the detector over the whole set. Samples that cannot be read make one Error, at the end.
+std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings);
+
+// The same, scored.
 Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings = {});
 
 }  // namespace dusknet

@@ -38,6 +38,21 @@ std::string json_members(const Performance& performance, std::string_view indent
         json_column(curve, &OperatingPoint::fppi), json_column(curve, &OperatingPoint::miss_rate));
 }
 
+std::string json_kitti(std::span<const KittiScore> kitti) {
+    std::string text;
+    for (const KittiScore& score : kitti) {
+        text += fmt::format(R"({}  {{"name": {}, "iou_thresh": {:g})", text.empty() ? "" : ",\n",
+                            json_string(score.name), score.iou_threshold);
+        for (size_t i = 0; i < score.levels.size(); ++i) {
+            const auto [labels, ap11, ap40] = score.levels[i];
+            text += fmt::format(",\n   \"{}\": {{\"ap11\": {}, \"ap40\": {}, \"labels\": {}}}", kitti_levels[i], ap11,
+                                ap40, labels);
+        }
+        text += "}";
+    }
+    return text.empty() ? "" : ",\n \"kitti\": [\n" + text + "\n ]";
+}
+
 }  // namespace
 
 std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names) {
@@ -65,7 +80,25 @@ std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::s
                               scores.map, 100 * scores.map);
 }
 
-std::string json_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names) {
+std::string printed_scores(std::span<const KittiScore> kitti) {
+    std::string text;
+    bool has_few_labels = false;
+    for (const KittiScore& score : kitti) {
+        text += fmt::format("\n KITTI, {} at IoU {:.2f}\n {:8} {:>8} {:>8} {:>7}\n", score.name, score.iou_threshold,
+                            "", "AP11", "AP40", "labels");
+        for (size_t i = 0; i < score.levels.size(); ++i) {
+            const auto [labels, ap11, ap40] = score.levels[i];
+            text += fmt::format(" {:8} {:7.2f}% {:7.2f}% {:7}\n", kitti_levels[i], 100 * ap11, 100 * ap40, labels);
+            has_few_labels |= labels <= 40;
+        }
+    }
+    return has_few_labels
+               ? text + "\n With 40 labels or fewer, KITTI's rules keep even a perfect detector under 100%.\n"
+               : text;
+}
+
+std::string json_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names,
+                        std::span<const KittiScore> kitti) {
     std::string text = fmt::format(
         "{{\n \"map\": {},\n \"iou_thresh\": {}, \"thresh\": {}, \"points\": {}, \"images\": {},\n{},\n \"classes\": [",
         scores.map, rules.iou_threshold, rules.threshold, rules.points, scores.overall.at_threshold.images,
@@ -75,7 +108,7 @@ std::string json_scores(const Scores& scores, const ScoreRules& rules, std::span
                             id, json_string(names[id]), scores.classes[id].average_precision,
                             json_members(scores.classes[id], "   "));
     }
-    return text + "\n ]\n}\n";
+    return text + "\n ]" + json_kitti(kitti) + "\n}\n";
 }
 
 }  // namespace dusknet

@@ -17,6 +17,7 @@ struct ImageResult {
     std::vector<Detection> detections;
     std::vector<Label> labels;
     std::vector<Label> difficult;  // finding one of these is neither a hit nor a false positive
+    int width = 0, height = 0;     // of the image
 };
 
 // The counts when every detection down to some score is kept.

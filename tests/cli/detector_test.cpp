@@ -188,6 +188,49 @@ TEST_CASE("detector map prints Darknet's lines and saves the figures") {
     CHECK(read_json(project / "m.json") == figures);
 }
 
+TEST_CASE("detector map gives KITTI's table, where vans and DontCare regions are forgiven") {
+    const Project project;
+    CHECK_MENTIONS(project.run("map", {"-metric", "kitti"}).err, "needs a class named Car");
+    project.write("set/a.names", "Car\nother");
+    CHECK_MENTIONS(project.run("map", {"-metric", "kitti"}).err, "1.txt:1: has 5 fields, where a KITTI label has 15");
+
+    // The car is 30 pixels high, so not easy, and its box overlaps the detection by 0.625.
+    project.write("set/labels/1.txt", "Van 0 0 0 20 15 60 45 1 1 1 1 1 1 0");
+    project.write("set/labels/2.txt", "DontCare -1 -1 -10 0 0 80 60 -1 -1 -1 -1000 -1000 -1000 -10");
+    project.write("set/labels/3.txt", "Car 0 0 0 20 15 45 45 1 1 1 1 1 1 0");
+    CHECK_MENTIONS(project.run("map", {"-metric", "kitti"}).out, "Car at IoU 0.70");
+    CHECK_MENTIONS(project.run("map", {"-metric", "kitti"}).out, "moderate    0.00%    0.00%       1\n");
+    REQUIRE(project.run("map", {"-metric", "kitti", "-iou_thresh", "0.5", "-out", "m.json"}).status == 0);
+    const json figures = read_json(project / "m.json");
+    CHECK(figures["classes"][0]["ap"] == Approx(1 / 3.0));
+    CHECK(figures["kitti"][0]["easy"]["labels"] == 0);
+    CHECK(figures["kitti"][0]["moderate"]["ap11"] == Approx(1 / 11.0));
+}
+
+TEST_CASE("detector valid writes VOC, COCO and KITTI result files") {
+    const Project project;
+    CHECK_MENTIONS(project.run("valid", {"-eval", "kitti", "-results", "set/labels"}).err, "holds the labels");
+    std::filesystem::remove_all(project / "set/labels");
+
+    REQUIRE(project.run("valid", {}).status == 0);
+    CHECK(read_lines(project / "results/comp4_det_test_person.txt").at(2).text ==
+          "3 0.600000 21.000000 16.000000 61.000000 46.000000");
+    CHECK(read_file(project / "results/comp4_det_test_other.txt").empty());
+
+    REQUIRE(project.run("valid", {"-eval", "coco"}).status == 0);
+    CHECK(read_json(project / "results/coco_results.json")[1] ==
+          json::parse(R"({"image_id": 2, "category_id": 1, "bbox": [20, 15, 40, 30], "score": 0.6})"));
+
+    std::filesystem::rename(project / "set/rgb", project / "set/image_2");
+    project.write("set/depth/2.png", "");
+    CHECK(project.run("valid", {"-valid", "set/image_2"}).status == 1);
+    CHECK(read_file(project / "results/3.txt") ==
+          "person -1 -1 -10 20.00 15.00 60.00 45.00 -1 -1 -1 -1000 -1000 -1000 -10 0.600000\n");
+
+    project.write("twice.txt", "set/image_2/1.png\nset/image_2/1.png");
+    CHECK_MENTIONS(project.run("valid", {"-valid", "twice.txt"}).err, "would both be");
+}
+
 Words object_lines(const std::string& output) {
     Words lines;
     for (const Line& line : split_lines(output, "output"))

@@ -19,8 +19,9 @@ void check_only_label(const LabelFile& file, int class_id, Box box) {
 }
 
 TEST_CASE("a label reads the same however it was typed") {
-    for (const char* text : {"1 0.5 0.25 0.2 0.1", "\xEF\xBB\xBF\r\n1\t.5  .25 2e-1 +0.1 \r\n\r\n", "1.0 0,5 0,25 0,2 0,1",
-                             "# one car\n1,0.5,0.25,0.2,0.1 # parked", "1, 0.5, 0.25, 0.2, 0.1,", "1;0,5;0,25;0,2;0,1"}) {
+    for (const char* text :
+         {"1 0.5 0.25 0.2 0.1", "\xEF\xBB\xBF\r\n1\t.5  .25 2e-1 +0.1 \r\n\r\n", "1.0 0,5 0,25 0,2 0,1",
+          "# one car\n1,0.5,0.25,0.2,0.1 # parked", "1, 0.5, 0.25, 0.2, 0.1,", "1;0,5;0,25;0,2;0,1"}) {
         CAPTURE(text);
         check_only_label(labels_from(text), 1, {0.5F, 0.25F, 0.2F, 0.1F});
     }
@@ -37,7 +38,8 @@ TEST_CASE("a label a little over the edge is clipped and counted") {
 TEST_CASE("every bad label is reported with its line") {
     const LabelFile file = labels_from(
         "15 0.5 0.5 0.1 0.1\n0 320 240 50 100\n0 0.5 0.5 0.1\n0 0.5 0.5 0.1 0.1\ncar 0.5 0.5 0.1 0.1\n"
-        "0 0.5 0.5 0 0.1\n0 1.5 0.5 0.1 0.1\n0 nan 0.5 0.1 0.1\n0 .1 .1 .2 .1 .2 .2\nCar 0 0 1 100 100 300\n0.5 .5 .5 .1 .1");
+        "0 0.5 0.5 0 0.1\n0 1.5 0.5 0.1 0.1\n0 nan 0.5 0.1 0.1\n0 .1 .1 .2 .1 .2 .2\nCar 0 0 1 100 100 300\n0.5 .5 .5 "
+        ".1 .1");
     const char* expected[] = {"a.txt:1: has class 15, but the cfg has classes=2",
                               "a.txt:2: the box 320 240 50 100 seems to be in pixels",
                               "has 4 fields",
@@ -60,11 +62,13 @@ TEST_CASE("KITTI's labels give the boxes of the named classes") {
 }
 
 TEST_CASE("label files are found in the usual layouts") {
-    const std::pair<const char*, const char*> layouts[] = {{"obj/a.b.jpg", "obj/a.b.txt"},
-                                                           {"images/a.JPG", "labels/a.TXT"},
-                                                           {"images/train/a.png", "labels/train/a.txt"},
-                                                           {"images/JPEGImages/a.jpeg", "images/Annotations/a.txt"},
-                                                           {"image_2/a.png", "label_2/a.txt"}};
+    const std::pair<const char*, const char*> layouts[] = {
+        {"obj/a.b.jpg", "obj/a.b.txt"},
+        {"images/a.JPG", "labels/a.TXT"},
+        {"images/train/a.png", "labels/train/a.txt"},
+        {"images/JPEGImages/a.jpeg", "images/Annotations/a.txt"},
+        {"image_2/a.png", "label_2/a.txt"},
+        {"data_object_image_2/training/image_2/a.png", "data_object_label_2/training/label_2/a.txt"}};
     for (const auto& [image, label] : layouts) {
         const test::Scratch folder;
         CHECK(!find_label_file(folder.write(image, "")));

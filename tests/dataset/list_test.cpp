@@ -72,6 +72,25 @@ TEST_CASE("a list may be a TUM association file, in either order, or TUM's rgb.t
         CHECK(set.line(line) == "rgb/1305031102.175304.png|depth/1305031102.160407.png");
 }
 
+TEST_CASE("a list may be one of KITTI's splits, however the archives were unpacked") {
+    const SampleLayout stereo{SampleLayout::Need::both, Second::right, true};
+    const Recording merged{"training/image_2/000007.png", "training/image_3/000007.png", "testing/image_2/000007.png"};
+    const auto first_of = [&](const char* list) {
+        const ListEntry entry = read_listing(merged.write(list, "000007\r\n"), stereo).entries.at(0);
+        return std::filesystem::relative(entry.files.first, merged.path()).string();
+    };
+    CHECK(merged.line("000007", stereo) == "training/image_2/000007.png|training/image_3/000007.png");
+    CHECK(first_of("ImageSets/val.txt") == "training/image_2/000007.png");
+    CHECK(first_of("ImageSets/test.txt") == "testing/image_2/000007.png");
+    CHECK_MENTIONS(merged.line("000008"), "000008.png: there is no such file");
+
+    const Recording apart{"data_object_image_2/training/image_2/000007.png",
+                          "data_object_image_3/training/image_3/000007.png"};
+    CHECK(apart.line("000007", stereo) ==
+          "data_object_image_2/training/image_2/000007.png|data_object_image_3/training/image_3/000007.png");
+    CHECK_MENTIONS(test::error_of([] { Recording({"a.png"}).line("000007"); }), "holds frame numbers");
+}
+
 TEST_CASE("folders pair by name, and never by a near frame number") {
     const Recording set{"rgb/10.jpg",    "rgb/2.jpg",   "rgb/3.jpg",   "rgb/._2.jpg",
                         "rgb/notes.txt", "depth/2.png", "depth/4.png", "depth/10.png"};
