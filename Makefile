@@ -24,6 +24,7 @@ find = $(sort $(shell find $(1) -name '$(2)'))
 SOURCES := $(call find,src,*.cpp)
 TEST_SOURCES := $(call find,tests,*.cpp)
 
+SOURCES += cuda/convolution/tiles.cpp  # plain C++, so its tests run in every build
 ifeq ($(CUDA),1)
 include cuda/cuda.mk
 else

@@ -10,4 +10,8 @@ std::unique_ptr<Backend> open(const Options& /*options*/) {
     fail("this dusknet was built without CUDA; put nvcc on the PATH and run make again");
 }
 
+std::string sweep_tiles(Backend& /*backend*/, const std::vector<Step>& /*steps*/, int /*runs*/) {
+    fail("only a GPU has tiles to sweep, and this dusknet was built without CUDA");
+}
+
 }  // namespace dusknet::cuda

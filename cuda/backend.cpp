@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "cuda/boxes.h"
+#include "cuda/convolution/sweep.h"
 #include "cuda/nccl.h"
 #include "cuda/pixels/encoder.h"
 #include "cuda/program.h"
@@ -25,6 +26,8 @@ public:
         traits_.fusions = Fusions::all();
     }
 
+    Resources resources() { return {device_, options_}; }
+
     const Traits& traits() const override { return traits_; }
 
     // From the card's top clocks and the rates that NVIDIA publishes for each architecture, with f32 sums.
@@ -43,7 +46,7 @@ public:
     void download(void* host, const void* device, size_t bytes) override { device_.download(host, device, bytes); }
 
     std::unique_ptr<Program> compile(std::vector<Step> steps) override {
-        return std::make_unique<GraphProgram>(Resources{device_, options_}, std::move(steps));
+        return std::make_unique<GraphProgram>(resources(), std::move(steps));
     }
 
     std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) override {
@@ -80,6 +83,12 @@ std::optional<std::string> unavailable() {
 std::unique_ptr<Backend> open(const Options& options) {
     if (const auto reason = unavailable()) fail("no GPU can be used: {}", *reason);
     return std::make_unique<GpuBackend>(options);
+}
+
+std::string sweep_tiles(Backend& backend, const std::vector<Step>& steps, int runs) {
+    auto* gpu = dynamic_cast<GpuBackend*>(&backend);
+    if (gpu == nullptr) fail("only a GPU has tiles to sweep, and this is the {}", backend.traits().name);
+    return sweep_tiles(gpu->resources(), steps, runs);
 }
 
 }  // namespace dusknet::cuda

@@ -21,4 +21,8 @@ std::optional<std::string> unavailable();
 
 std::unique_ptr<Backend> open(const Options& options);
 
+// A table of each distinct convolution's time in its chosen tile and in the fastest. The steps must be bound to memory
+// of `backend`, and run `runs` times for each tile. Throws if that is not a GPU's.
+std::string sweep_tiles(Backend& backend, const std::vector<Step>& steps, int runs);
+
 }  // namespace dusknet::cuda

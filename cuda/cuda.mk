@@ -4,7 +4,7 @@ CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 NVCCFLAGS ?= -O3
 GPUSIM ?= ../shared/tools/gpusim
 
-SOURCES += $(filter-out cuda/absent.cpp,$(call find,cuda,*.cpp)) $(call find,cuda,*.cu)
+SOURCES += $(filter-out $(SOURCES) cuda/absent.cpp,$(call find,cuda,*.cpp)) $(call find,cuda,*.cu)
 # A RUNPATH, unlike an RPATH, yields to LD_LIBRARY_PATH, which is how the simulator and a bundle supply the runtime.
 LIBRARIES += -L$(CUDA_HOME)/lib64 -lcudart -Wl,--enable-new-dtags,-rpath,$(CUDA_HOME)/lib64
 $(BUILD)/cuda/%: INCLUDES += -isystem $(CUDA_HOME)/include
@@ -50,3 +50,10 @@ test-sim-80: SHUFFLE = 0
 test-sim-90: SHUFFLE = 7
 test-sim-80 test-sim-90: test-sim-%: dusknet $(BUILD)/dusknet-tests
 	GPUSIM_STRICT=1 $(GPUSIM)/run --arch $* --seed $(SHUFFLE) $(BUILD)/dusknet-tests -ts=gpu $(TESTS)
+
+.PHONY: gpu-report gpu-bundle
+gpu-report: dusknet $(BUILD)/dusknet-tests
+	@DUSKNET_TESTS=$(abspath $(BUILD))/dusknet-tests PYTHON=$(PYTHON) tests/bench/gpu_report.sh $(BUILD)/gpu-report.txt
+
+gpu-bundle: dusknet $(BUILD)/dusknet-tests
+	@tests/bench/gpu_bundle.sh $(BUILD)/gpu-bundle $^

@@ -229,26 +229,17 @@ DUSK_DEVICE bool join_ranks(const Product& product, const Assignment& job, float
 }
 
 template <Pass P, class S>
-__global__ void __launch_bounds__(threads, S::blocks) mma_sync_product(const __grid_constant__ Product product) {
-    extern __shared__ __align__(128) std::byte mma_sync_memory[];
-    const Assignment job = product.assignment(blockIdx.x, S::columns);
+DUSK_DEVICE void finish(const Product& product, std::byte* memory, float (&sums)[S::slabs][S::columns / 2]) {
+    const Assignment job =
+        product.assignment(held(blockIdx.x), S::columns);  // anew, to spare the main loop's registers
     const RowTile tile = product.row_tile<P>(job.worker, S::rows);
-    const int warp = threadIdx.x / 32, first_row = warp * S::slabs * 16;
-    float sums[S::slabs][S::columns / 2] = {};
-
-    prefetch_next_weights(product, threadIdx.x, threads);
-    std::conditional_t<P == Pass::back_kernel, PixelLoader<S>, WindowLoader<P, S>> loader(product, job, tile);
-    if (product.gathered.type == Type::f16)
-        main_loop<P, S, Type::f16>(loader, shared_address(mma_sync_memory), sums);
-    else
-        main_loop<P, S, Type::bf16>(loader, shared_address(mma_sync_memory), sums);
-
+    const int warp = held(threadIdx.x) / 32, first_row = warp * S::slabs * 16;
     if constexpr (P == Pass::back_kernel) {
         store_gradient<S::slabs, S::columns>(product, job, tile.first + first_row, 16, sums);
     } else {
         if (product.split.value() > 1 && !join_ranks<S>(product, job, sums)) return;
         using Finisher = Epilogue<P, S::slabs, S::columns, warps>;
-        Finisher epilogue(product, job, *reinterpret_cast<typename Finisher::Memory*>(mma_sync_memory), warp,
+        Finisher epilogue(product, job, *reinterpret_cast<typename Finisher::Memory*>(memory), warp,
                           {0, S::columns / chunk_columns});
         epilogue.begin(tile, first_row, 16);
         __syncthreads();  // the epilogue takes over the ring
@@ -256,6 +247,21 @@ __global__ void __launch_bounds__(threads, S::blocks) mma_sync_product(const __g
         epilogue.finish(sums);
         epilogue.leave_partial_sums(job.worker);
     }
+}
+
+template <Pass P, class S>
+__global__ void __launch_bounds__(threads, S::blocks) mma_sync_product(const __grid_constant__ Product product) {
+    extern __shared__ __align__(128) std::byte mma_sync_memory[];
+    const Assignment job = product.assignment(blockIdx.x, S::columns);
+    prefetch_next_weights(product, threadIdx.x, threads);
+    using Loader = std::conditional_t<P == Pass::back_kernel, PixelLoader<S>, WindowLoader<P, S>>;
+    Loader loader(product, job, product.row_tile<P>(job.worker, S::rows));
+    float sums[S::slabs][S::columns / 2] = {};
+    if (product.gathered.type == Type::f16)
+        main_loop<P, S, Type::f16>(loader, shared_address(mma_sync_memory), sums);
+    else
+        main_loop<P, S, Type::bf16>(loader, shared_address(mma_sync_memory), sums);
+    finish<P, S>(product, mma_sync_memory, sums);
 }
 
 template <Pass P, class... Sizes>

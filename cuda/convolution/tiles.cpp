@@ -26,37 +26,42 @@ std::vector<Tile> tile_sizes(Pass pass) {
     return tiles;
 }
 
-// An estimate in clock cycles, good only for ranking. A step is bound by the tensor cores, by shared memory or by L2,
-// and a block that is alone waits out the latency of its loads.
+// The rates below are in clock cycles. They were fitted to a simpler kernel of this kind on an H100, and serve only to
+// rank tiles; `bench -tiles` shows how well.
+
+// One step of one block is bound by the tensor cores, by shared memory or by L2.
+double step_cycles(const Tile& tile, int depth, const Card& card, double share_of_card) {
+    const bool is_hopper = tile.engine == Engine::hopper;
+    const double products = tile.rows * tile.columns * depth, loaded_bytes = 2 * (tile.rows + tile.columns) * depth;
+    // Each of mma.sync's four warps reads all the columns.
+    const double shared_bytes = is_hopper ? 0 : loaded_bytes + 2 * (tile.rows + 4 * tile.columns) * depth;
+    const double l2_bytes_per_cycle = std::min(60.0, (card.is_hopper() ? 50 : 24) / share_of_card);
+    // Its warps also issue their own copies.
+    const double multiplying = is_hopper ? products / card.tensor_products_per_cycle()
+                                         : products / card.mma_sync_products_per_cycle() + loaded_bytes / 128;
+    return std::max({multiplying, shared_bytes / 128, loaded_bytes / l2_bytes_per_cycle});
+}
+
 double cycles(const ProductShape& shape, const Tile& tile, const Card& card) {
     const Tiling tiling = tiling_of(shape, tile, card);
-    const bool is_hopper = tile.engine == Engine::hopper;
-    const double area = tile.rows * tile.columns, processors = card.multiprocessors;
-    const int blocks = tiling.row_tiles * tiling.column_tiles * tile.split;
-    const int queued = divide_up(blocks, card.multiprocessors), resident = blocks_per_multiprocessor(tile);
+    const bool is_joined = tile.split > 1 && shape.pass != Pass::back_kernel;
+    const bool is_cluster = is_joined && tile.engine == Engine::hopper;
+    // A cluster cannot straddle two groups of multiprocessors, so larger ones leave some idle.
+    const int processors = card.multiprocessors - (is_cluster && tile.split > 2 ? card.multiprocessors / 11 : 0);
+    const int blocks = tiling.row_tiles * tiling.column_tiles * tile.split, queued = divide_up(blocks, processors);
+    const int resident = blocks_per_multiprocessor(tile), steps = divide_up(tiling.steps, tile.split);
+    const double area = tile.rows * tile.columns, load = static_cast<double>(blocks) / card.multiprocessors;
+    const double step = step_cycles(tile, tiling.depth, card, std::min(load, 1.0));
 
-    const double products_per_cycle = is_hopper ? card.tensor_products_per_cycle() : card.mma_sync_products_per_cycle();
-    const double l2_bytes_per_cycle = std::min(60.0, 45 * processors / std::min<double>(blocks, processors));
-    const double loaded = 2.0 * (tile.rows + tile.columns) * tiling.depth;
-    const double read_from_shared = is_hopper ? 0 : loaded + 2.0 * (tile.rows + 4 * tile.columns) * tiling.depth;
-    const double step =
-        std::max({area * tiling.depth / products_per_cycle, read_from_shared / 128, loaded / l2_bytes_per_cycle});
-    const double steps = divide_up(tiling.steps, tile.split);
-    const double epilogue =
-        400 + area / (resident == 1 ? 10 : 5) /
-                  (is_hopper && shape.pass != Pass::back_kernel ? std::min(tile.split, tile.columns / 32) : 1);
-
-    // Blocks that share a multiprocessor hide one another's epilogues and waits.
-    const double busy = steps * step + (resident == 1 ? epilogue : epilogue / 3);
-    const double alone = steps * std::max(step, 220.0) + epilogue;
-    double total =
-        std::max(queued * busy + (resident == 1 ? 0 : epilogue * 2 / 3), divide_up(queued, resident) * alone);
-    if (tile.split > 1 && shape.pass == Pass::back_kernel)
-        total += 2500 + 8 * area * blocks / (25 * processors);
-    else if (tile.split > 1)
-        total += is_hopper ? 1200 + 300 * tile.split + area / 8 : 2000 + tile.split * area / 8;
-    // Other lanes can use what this kernel leaves idle.
-    return total + 0.25 * blocks * busy / processors;
+    const int finishers = (resident == 1 ? 2 : 1) * (is_cluster ? std::min(tile.split, tile.columns / 32) : 1);
+    const double join = is_cluster ? 1200 + 300 * tile.split + area / 5 : is_joined ? 2000 + tile.split * area / 8 : 0;
+    const double ending = 400 + area / 5 / finishers + join;
+    // Blocks that share a multiprocessor hide most of one another's endings. One that is alone waits for its loads.
+    const double hidden = resident == 1 || is_joined ? 0 : ending * 2 / 3;
+    const double busy = steps * step + ending - hidden, alone = steps * std::max(step, 220.0) + ending;
+    const double adding_parts = tile.split > 1 && !is_joined ? 2500 + load * area / 3 : 0;
+    // The last term is for other lanes, which can use what this kernel leaves idle.
+    return std::max(queued * busy + hidden, divide_up(queued, resident) * alone) + adding_parts + load * busy / 4;
 }
 
 std::set<int> splits_to_try(const ProductShape& shape, const Tile& tile, const Card& card) {

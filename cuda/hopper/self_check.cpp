@@ -63,7 +63,7 @@ bool passes_self_check(Device& device, const ProductShape& shape, const Tile& ti
     static std::mutex mutex;
     static std::map<std::tuple<Pass, Tile, int, Type>, bool> verdicts;
     const std::lock_guard lock(mutex);
-    const int channels = tiling_of(shape, tile, device.card()).depth == 32 ? 32 : 72;
+    const int channels = tiling_of(shape, tile, device.card()).depth == 32 ? 24 : 40;  // fewer than a box holds
     const bool has_cluster = shape.pass != Pass::back_kernel;
     const Tile tried{tile.engine, tile.rows, tile.columns, has_cluster ? tile.split : 1};
     const std::tuple key(shape.pass, tried, channels, type);

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "cli/device.h"
+#include "cuda/backend.h"
 #include "io/weights.h"
 #include "layers/builder.h"
 #include "layers/read_model.h"
@@ -96,6 +97,9 @@ int run(Arguments& arguments) {
     const double median = times[times.size() / 2], p99 = times[static_cast<size_t>(std::ceil(0.99 * times.size())) - 1];
     const double peak_mib = backend->peak_bytes() / 0x1p20, arena_mib = network.executor().plan().arena_bytes / 0x1p20;
     if (flags.flag("layers")) print_steps(as_json ? stderr : stdout, *backend, network.executor(), runs > 0 ? runs : 5);
+    if (flags.flag("tiles"))
+        fmt::print(as_json ? stderr : stdout, "{}",
+                   cuda::sweep_tiles(*backend, network.executor().plan().steps, runs > 0 ? runs : 30));
     if (as_json)
         fmt::print(
             "{{\"device\": \"{}\", \"batch\": {}, \"median_ms\": {:.4f}, \"p99_ms\": {:.4f}, \"peak_mib\": {:.1f}, "
@@ -111,18 +115,19 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"bench", "CFG [WEIGHTS]",
-                   "Times the network from input tensors to raw outputs, or a whole training step.",
-                   std::vector<Flag>{{"batch", "N", "images a run (default: 1, or the cfg's mini-batch with -train)"},
-                                     {"train", "", "time forward, loss, backward and update"},
-                                     {"layers", "", "also time each step, beside its arithmetic or bandwidth limit"},
-                                     {"json", "", "print the result as JSON"},
-                                     {"runs", "N", "timed runs (default: two seconds' worth)"},
-                                     {"width", "W", "input width (default: the cfg's)"},
-                                     {"height", "H", "input height (default: the cfg's)"},
-                                     without_flag()} +
-                       device_flags(),
-                   run};
+    return Command{
+        "bench", "CFG [WEIGHTS]", "Times the network from input tensors to raw outputs, or a whole training step.",
+        std::vector<Flag>{{"batch", "N", "images a run (default: 1, or the cfg's mini-batch with -train)"},
+                          {"train", "", "time forward, loss, backward and update"},
+                          {"layers", "", "also time each step, beside its arithmetic or bandwidth limit"},
+                          {"tiles", "", "on a GPU, also time each convolution in other tiles than the chosen one"},
+                          {"json", "", "print the result as JSON"},
+                          {"runs", "N", "timed runs (default: two seconds' worth)"},
+                          {"width", "W", "input width (default: the cfg's)"},
+                          {"height", "H", "input height (default: the cfg's)"},
+                          without_flag()} +
+            device_flags(),
+        run};
 });
 
 }  // namespace

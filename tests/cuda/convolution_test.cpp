@@ -114,4 +114,16 @@ TEST_CASE("a weight or a result beyond fp16 is reported, and padding is not") {
     CHECK(overflows(*gpu, net + "[conv] filters=3 activation=logistic", 70000, 1));
 }
 
+TEST_CASE("bench -tiles times each pass of a convolution in several tiles") {
+    if (!has_tensor_cores()) return;
+    const Scratch folder;
+    folder.write("a.cfg", cfg_text(fed(4, 4, 8) + "[conv] filters=8"));
+    const Outcome outcome =
+        run_dusknet(folder.path(), {"bench", "a.cfg", "-train", "-tiles", "-runs", "1", "-mma_sync"});
+    CHECK(outcome.status == 0);
+    for (const char* part : {"forward", "data gradient", "kernel gradient", "mma.sync 64x64", "the chosen tiles take"})
+        CHECK_MENTIONS(outcome.out, part);
+    CHECK_MENTIONS(run_dusknet(folder.path(), {"bench", "a.cfg", "-tiles", "-nogpu"}).err, "only a GPU has tiles");
+}
+
 TEST_SUITE_END();
