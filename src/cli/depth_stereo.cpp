@@ -1,8 +1,6 @@
-#include <algorithm>
-#include <chrono>
-
 #include "cli/data_flags.h"
 #include "cli/device.h"
+#include "cli/timing.h"
 #include "core/error.h"
 #include "dataset/cameras.h"
 #include "dataset/stereo_pair.h"
@@ -12,21 +10,13 @@
 namespace dusknet::cli {
 namespace {
 
-double median_of(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values[values.size() / 2];
-}
-
 void print_times(const Cameras& cameras, const StereoPair& pair, StereoMatcher& matcher, int disparities, int runs) {
-    std::vector<double> whole, matching;
-    for (int run = 0; run < runs; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        cameras.match(pair.left, pair.right, pair.files);
-        whole.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-        matching.push_back(matcher.match(pair.left, pair.right, disparities).milliseconds);
-    }
+    const double whole =
+        median_of(runs, [&] { return wall_milliseconds([&] { cameras.match(pair.left, pair.right, pair.files); }); });
+    const double matching =
+        median_of(runs, [&] { return matcher.match(pair.left, pair.right, disparities).milliseconds; });
     fmt::print("median of {} runs: {:.3f} ms from host memory to host memory, {:.3f} ms matching on the device\n", runs,
-               median_of(whole), median_of(matching));
+               whole, matching);
 }
 
 int run(Arguments& arguments) {
@@ -36,7 +26,7 @@ int run(Arguments& arguments) {
     const std::shared_ptr<StereoMatcher> matcher = backend->make_stereo_matcher();
     const Path out = required_output_flag(arguments, "out");
     const auto picture = output_flag(arguments, "picture");
-    const int runs = flags.integer("repeat", {.fallback = 0, .min = 0, .max = 100000});
+    const int runs = flags.integer("runs", {.fallback = 0, .min = 0, .max = 100000});
 
     const SampleFiles files{arguments.positional[0], arguments.positional[1]};
     const ColourImage left = read_colour(files.first), right = read_colour(files.second);
@@ -61,7 +51,7 @@ const Registration registration([] {
     return Command{"depth stereo", "LEFT RIGHT",
                    "Matches a stereo pair, which -calibration rectifies first. The disparity lines up with LEFT.",
                    std::vector<Flag>{{"out", "D.png", "the disparity in KITTI's format: pixels times 256, 0 for none"},
-                                     {"repeat", "N", "match N times more, and print the median time"}} +
+                                     {"runs", "N", "match N times more, and print the median time"}} +
                        picture_flag() + frame_flags() + device_flags(),
                    run};
 });

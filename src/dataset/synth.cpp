@@ -33,7 +33,7 @@ void write_synthetic_set(const Path& folder, const SynthOptions& options) {
     check_free(folder);
     prepare_folder(folder);
     const Random random(options.seed);
-    const Camera camera = *render_scene(random, false).frame.rig.camera;
+    const Camera camera = *render_scene(random, false, options.width).frame.rig.camera;
     write_file(folder / "synth.data",
                fmt::format("{}classes=1\nnames=synth.names\ntrain=train.txt\nvalid=valid.txt\nbackup=backup\n"
                            "depth_scale=1000\ncamera={},{},{},{}\n",
@@ -44,7 +44,7 @@ void write_synthetic_set(const Path& folder, const SynthOptions& options) {
     parallel_for(options.count, [&](int64_t i) {
         Random own = random.fork(i);
         const bool dark = own.chance(options.dark_share);
-        const Scene scene = render_scene(own, dark);
+        const Scene scene = render_scene(own, dark, options.width);
         write_image(folder / fmt::format("rgb/{:05}.jpg", i), scene.frame.colour);
         write_depth(folder / fmt::format("depth/{:05}.png", i), scene.frame.depth);
         write_file(folder / fmt::format("labels/{:05}.txt", i), label_text(scene.labels));

@@ -7,8 +7,12 @@
 namespace dusknet {
 namespace {
 
-constexpr int width = 320, height = 240, nobody = -1;
-constexpr Camera camera{277, 277, (width - 1) / 2.F, (height - 1) / 2.F};
+constexpr int nobody = -1;
+
+Camera camera_of(const auto& image) {
+    const float focal = 277.F * image.width / 320;
+    return {focal, focal, (image.width - 1) / 2.F, (image.height - 1) / 2.F};
+}
 
 struct Paint {
     float red, green, blue;
@@ -32,8 +36,9 @@ struct Place {
 
 class Stage {
 public:
-    explicit Stage(Random& random)
+    Stage(Random& random, int width, int height)
         : eye_height_(random.uniform(1.1F, 1.7F)), back_wall_(random.uniform(6.5F, 9)), surfaces_(width, height, 1) {
+        const Camera camera = camera_of(surfaces_);
         const float to_left = random.uniform(3, 4.5F), to_right = random.uniform(3, 4.5F),
                     tile = random.uniform(0.5F, 1);
         const Paint wall = Paint::any(random, 0.55F, 0.9F), floor = Paint::any(random, 0.3F, 0.55F);
@@ -78,12 +83,13 @@ public:
 private:
     template <class Visit>
     void for_pixels_between(Place low, Place high, float depth, Visit visit) {
+        const Camera camera = camera_of(surfaces_);
         const auto column = [&](float x) { return static_cast<int>(std::ceil(camera.cx + camera.fx * x / depth)); };
         const auto row = [&](float up) {
             return static_cast<int>(std::ceil(camera.cy + camera.fy * (eye_height_ - up) / depth));
         };
-        for (int v = std::max(row(high.up), 0); v < std::min(row(low.up), height); ++v)
-            for (int u = std::max(column(low.x), 0); u < std::min(column(high.x), width); ++u)
+        for (int v = std::max(row(high.up), 0); v < std::min(row(low.up), surfaces_.height); ++v)
+            for (int u = std::max(column(low.x), 0); u < std::min(column(high.x), surfaces_.width); ++u)
                 visit({(u - camera.cx) * depth / camera.fx, eye_height_ - (v - camera.cy) * depth / camera.fy},
                       *surfaces_.at(u, v));
     }
@@ -127,6 +133,7 @@ void add_crates(Stage& stage, Random& random) {
 }
 
 Box visible_box(const Image<Surface>& surfaces, int figure) {
+    const int width = surfaces.width, height = surfaces.height;
     int left = width, top = height, right = 0, bottom = 0;
     for (int v = 0; v < height; ++v) {
         for (int u = 0; u < width; ++u) {
@@ -140,7 +147,8 @@ Box visible_box(const Image<Surface>& surfaces, int figure) {
 
 // Like a structured-light sensor: noise that grows with the square of the depth, and a shadow left of near edges.
 Frame photograph(const Image<Surface>& surfaces, Random& random, float light) {
-    Frame frame{.colour{width, height, 3}, .depth{width, height, 1}, .rig{.camera = camera}};
+    const int width = surfaces.width, height = surfaces.height;
+    Frame frame{.colour{width, height, 3}, .depth{width, height, 1}, .rig{.camera = camera_of(surfaces)}};
     for (int v = 0; v < height; ++v) {
         for (int u = 0; u < width; ++u) {
             const Surface& surface = *surfaces.at(u, v);
@@ -158,8 +166,8 @@ Frame photograph(const Image<Surface>& surfaces, Random& random, float light) {
 
 }  // namespace
 
-Scene render_scene(Random random, bool dark) {
-    Stage stage(random);
+Scene render_scene(Random random, bool dark, int width) {
+    Stage stage(random, width, width * 3 / 4);
     add_crates(stage, random);
     const int figures = add_figures(stage, random);
     const float light = dark ? random.uniform(0, 0.06F) : random.uniform(0.7F, 1.1F);

@@ -11,6 +11,7 @@ dusknet=$PWD/dusknet
 # Smaller values let the script itself be tried on the simulator.
 : "${CFG:=cfg/aafts.cfg}" "${BATCHES:=1 8 32}" "${TRAIN_BATCHES:=8 32}" "${SCENES:=1000}" "${STEPS:=1500}" "${BENCH_FLAGS:=}"
 : "${OTHER_CASES=cfg/aafts-tiny.cfg cfg/yolov3.cfg,320x320 cfg/yolov3.cfg,608x608 cfg/yolov3.cfg,640x352}"
+: "${PAIR_WIDTH:=640}" "${STEREO_SIZE:=1024x440}"
 read -ra flags <<< "$BENCH_FLAGS"
 
 device=$("$dusknet" bench cfg/aafts-tiny.cfg -width 32 -height 32 -runs 1 2>&1 > /dev/null)
@@ -51,6 +52,24 @@ weights() { echo "$work/$1/$(basename "$CFG" .cfg)_last.weights"; }
 score() { part 30 "mAP of the $1 run, $2" "$dusknet" detector map "$data" "$CFG" "$(weights "$1")" "${@:3}"; }
 compare() { part "$1" "$2" "$PYTHON" -B tests/bench/compare.py --seconds 0.5 "${@:3}"; }
 
+# stereo_pair WIDTH HEIGHT: noise, which the right image sees 40 pixels further left.
+stereo_pair() {
+    head -c $(($1 * $2 + 40)) /dev/urandom > "$work/noise"
+    { echo "P5 $1 $2 255"; head -c -40 "$work/noise"; } > "$work/left.pgm"
+    { echo "P5 $1 $2 255"; tail -c +41 "$work/noise"; } > "$work/right.pgm"
+}
+
+camera_work() {
+    "$dusknet" synth "$work/large" -count 1 -width "$PAIR_WIDTH" -dark 0 > /dev/null
+    local pair=("$work"/large/rgb/* "$work"/large/depth/*)
+    part 20 "Fill and HHA" "$dusknet" depth bench "${pair[@]}" -depth_scale 1000 "${flags[@]}"
+    part 20 "A raw pair to positions, to set against inference at batch 1" "$dusknet" detector bench \
+        "$work/large/synth.data" "$CFG" "$(weights bf16)" "${pair[@]}" "${flags[@]}"
+    stereo_pair "${STEREO_SIZE%x*}" "${STEREO_SIZE#*x}"
+    part 20 "Stereo, 4 paths" "$dusknet" depth stereo "$work/left.pgm" "$work/right.pgm" -out "$work/disparity.png" \
+        -disparities 128 -runs 101 "${flags[@]}"
+}
+
 timed_alone() {
     for batch in $BATCHES; do
         bench "Inference, batch $batch" -batch "$batch"
@@ -69,7 +88,7 @@ timed_alone() {
     pair=("$work/scenes/$colour" "$work/scenes/$depth")
     part 20 "One pair, from start to exit" env -C "$work" "$dusknet" detector test "$data" "$(realpath "$CFG")" \
         "$(weights bf16)" "${pair[@]}"
-    part 20 "Fill and HHA of one 320x240 pair" "$dusknet" depth bench "${pair[@]}" -depth_scale 1000 "${flags[@]}"
+    camera_work
     score bf16 "in fp16"
 
     local first=${TRAIN_BATCHES%% *}

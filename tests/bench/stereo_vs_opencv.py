@@ -48,7 +48,7 @@ def run_dusknet(options: argparse.Namespace) -> tuple[float, Map]:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "disparity.png"
         command = [options.program, "depth", "stereo", options.left, options.right, "-out", out, "-nogpu"]
-        command += ["-disparities", options.disparities, "-threads", options.threads, "-repeat", options.runs]
+        command += ["-disparities", options.disparities, "-threads", options.threads, "-runs", options.runs]
         printed = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
         return float(re.findall(r"([\d.]+) ms from host", printed)[0]), read(out, cv2.IMREAD_UNCHANGED) / 256
 

@@ -204,7 +204,7 @@ TEST_CASE("cameras: depth stereo writes KITTI's format and refuses bad pairs") {
     recording.add_right(plain, beside);
     const auto stereo = [&](const std::string& left, const std::string& right) {
         return run_dusknet(recording.path(), {"depth", "stereo", left, right, "-out", "d.png", "-disparities", "32",
-                                              "-picture", "p.png", "-repeat", "1", "-nogpu"});
+                                              "-picture", "p.png", "-runs", "1", "-nogpu"});
     };
     const Outcome swapped = stereo("second.png", "first.png");
     CHECK(swapped.status != 0);
@@ -240,6 +240,10 @@ TEST_CASE("cameras: a depth model trains and detects from a stereo pair") {
         run_dusknet(recording.path(), {"detector", "test", "rig.data", "net.cfg", "backup/net_final.weights",
                                        "first.png", "second.png", "-thresh", "1e-6", "-nogpu"});
     CHECK_MENTIONS(detection.out + detection.err, "distance: 2.00 m");
+    const Outcome timing =
+        run_dusknet(recording.path(), {"detector", "bench", "rig.data", "net.cfg", "backup/net_final.weights",
+                                       "first.png", "second.png", "-thresh", "1e-6", "-runs", "1", "-nogpu"});
+    CHECK_MENTIONS(timing.out + timing.err, "to 1 boxes, 1 with a distance");
 }
 
 TEST_CASE("cameras: a real frame registers to within 2 cm") {
