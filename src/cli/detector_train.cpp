@@ -6,6 +6,7 @@
 #include "cli/device.h"
 #include "core/parallel.h"
 #include "dataset/open.h"
+#include "dataset/sample_cache.h"
 #include "layers/read_model.h"
 #include "train/start.h"
 #include "train/trainer.h"
@@ -52,7 +53,7 @@ Start read_start(Arguments& arguments, const Model& model) {
     return find_start(model, options);
 }
 
-TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, Backend& backend) {
+TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, Backend& backend, const Group& group) {
     Section& flags = arguments.flags;
     const DataFile data = read_data_file(arguments.positional[0], flags);
     const int max_batches = model.training.schedule.max_batches;
@@ -69,10 +70,14 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
                      fmt::format("is the step to stop at, and these weights are already at step {}", done_steps));
     if (done_steps > 0) job.resumed_from = arguments.positional[2];
     if (flags.flag("show_imgs")) job.images = ".";
-    if (flags.has("cache")) job.cache_bytes = size_t(flags.integer("cache", {.min = 0})) << 20;
+    const size_t budget = flags.has("cache")
+                              ? size_t(flags.integer("cache", {.min = 0})) << 20
+                              : default_cache_bytes(memory_bytes(), group.local_size, backend.traits().on_host);
+    job.cache = make_sample_cache(model, budget);
 
     const FrameReader reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, &backend);
-    job.train = open_data_set(data, Split::train, reader, job.names);
+    job.train = open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
+    if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
     if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
     return job;
 }
@@ -86,7 +91,7 @@ int run(Arguments& arguments) {
     Start start = read_start(arguments, model);
     if (group->rank == 0) fmt::print(stderr, "{}\n", start.account);
     const TrainingJob job =
-        read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch), *devices[0]);
+        read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch), *devices[0], *group);
     if (group->rank == 0) prepare_folder(job.backup);
 
     stop_gently_on_signals();

@@ -22,6 +22,8 @@ public:
         library_.find<int(void*, int*)>("MPI_Comm_rank")(world_, &rank);
         library_.find<int(void*, int*)>("MPI_Comm_size")(world_, &size);
         local_rank = parse_integer(local).value_or(0);
+        const char* local_count = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+        local_size = local_count == nullptr ? size : parse_integer(local_count).value_or(size);
     }
 
     void sum(std::span<float> values) override {
@@ -49,7 +51,7 @@ class ThreadGroup final : public Group {
 public:
     ThreadGroup(Table& table, int own_rank) : table_(table) {
         rank = local_rank = own_rank;
-        size = static_cast<int>(table.values.size());
+        size = local_size = static_cast<int>(table.values.size());
     }
 
     void sum(std::span<float> values) override {

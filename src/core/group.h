@@ -12,7 +12,7 @@ public:
     virtual ~Group() = default;
 
     int rank = 0, size = 1;
-    int local_rank = 0;  // among those on this machine
+    int local_rank = 0, local_size = 1;  // among those on this machine
 
     // Every rank calls it, and gets the same totals in place of its values.
     virtual void sum(std::span<float> /*values*/) {}

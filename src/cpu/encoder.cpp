@@ -58,7 +58,11 @@ std::unique_ptr<Encoder> make_encoder(std::vector<NetworkInput> inputs) {
 
 PreparedFrame prepare(Frame frame, std::span<const NetworkInput> inputs) {
     FilledDepth filled = fill_for(frame, inputs);
-    PreparedFrame prepared{.size = frame.size(), .camera = camera_of(frame), .level = filled.level};
+    const Frame::Size size = frame.size();
+    PreparedFrame prepared{.size = size,
+                           .aspect = float(size.width) / float(size.height),
+                           .camera = camera_of(frame),
+                           .level = filled.level};
     prepared.depth = std::move(filled.nearness);
     if (reads(inputs, Source::colour)) prepared.colour = std::move(frame.colour);
     if (reads(inputs, Source::disparity)) prepared.disparity = std::move(frame.disparity);

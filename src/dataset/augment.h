@@ -25,6 +25,9 @@ struct AugmentedSample {
 AugmentedSample augment(const Augmentation& augmentation, Random random, const pixels::PreparedFrame& frame,
                         std::span<const Label> labels, int image, pixels::Rect area, Shape input);
 
+// The size of a frame whose tight crops still have a pixel for each of the input's.
+Frame::Size useful_detail(const Augmentation& augmentation, Frame::Size input);
+
 // The source that one training image goes without, if any. A network with one source always keeps it.
 std::optional<Source> draw_dropped(const Augmentation& augmentation, Random random,
                                    std::span<const NetworkInput> inputs);

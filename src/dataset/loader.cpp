@@ -1,14 +1,10 @@
 #include "dataset/loader.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 
 #include "core/error.h"
-#include "cpu/encoder.h"
 #include "dataset/augment.h"
-#include "dataset/sample_cache.h"
+#include "dataset/read_ahead.h"
 #include "math/yolo.h"
 
 namespace dusknet {
@@ -16,18 +12,6 @@ namespace {
 
 // Each kind of choice has its own generator, so switching one augmentation on leaves the others as they were.
 enum Choice : uint8_t { order, samples, areas, dropped, first_piece };
-
-// A container's limit counts, since passing it ends the run.
-size_t memory_bytes() {
-    const size_t physical = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
-    size_t limit = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(limit, physical) : physical;
-}
-
-size_t cache_budget(const LoaderOptions& options) {
-    const size_t ranks = std::max(1, options.share.period / options.share.run);
-    return options.cache_bytes.value_or(options.threads > 0 ? memory_bytes() / 4 / ranks : size_t{512} << 20);
-}
 
 int64_t next_in_share(const Share& share, int64_t image) {
     const int64_t place = ((image + 1 - share.first) % share.period + share.period) % share.period;
@@ -47,7 +31,7 @@ struct Loader::State {
     Augmentation augmentation;
     LoaderOptions options;
     std::unique_ptr<Encoder> encoder;
-    std::optional<SampleCache> cache;  // made at the first load, which says what the network reads
+    std::optional<ReadAhead> reader;  // made at the first load, which says what the network reads
 
     Random random(int choice, int64_t item) const { return Random(options.seed).fork(choice).fork(item); }
 
@@ -67,17 +51,17 @@ struct Loader::State {
         return soon;
     }
 
-    void start(std::vector<NetworkInput> inputs) {
-        encoder = backend.make_encoder(inputs);
-        const auto prepare = [this, inputs = std::move(inputs)](int sample) {
-            return cpu::prepare(data.read(data.samples[sample].files), inputs);
-        };
-        cache.emplace(prepare, cache_budget(options), options.threads);
+    void start(std::span<const NetworkInput> inputs) {
+        encoder = backend.make_encoder({inputs.begin(), inputs.end()});
+        std::vector<InputSpec> specs;
+        for (const NetworkInput& input : inputs) specs.push_back(input.spec);
+        if (!options.cache) options.cache = std::make_shared<SampleCache>(specs, std::nullopt, 0);
+        reader.emplace(data, *options.cache, options.threads);
     }
 };
 
 Loader::Loader(Backend& backend, DataSet data, Augmentation augmentation, LoaderOptions options)
-    : state_(new State{backend, std::move(data), augmentation, options}) {
+    : state_(new State{backend, std::move(data), augmentation, std::move(options)}) {
     if (state_->data.samples.empty()) fail("there are no images to train on");
 }
 
@@ -91,14 +75,14 @@ int Loader::truth_capacity() const {
 
 void Loader::load(int64_t first, std::span<const NetworkInput> inputs, View truths) {
     State& state = *state_;
-    if (!state.cache) state.start({inputs.begin(), inputs.end()});
+    if (!state.reader) state.start(inputs);
     const Shape shape = inputs[0].view.shape;
 
     std::vector<std::vector<int>> images;
     std::vector<int> wanted;
     for (int i = 0; i < shape.batch; ++i)
         std::ranges::copy(images.emplace_back(state.samples_of(first + i)), std::back_inserter(wanted));
-    const auto frames = state.cache->fetch(wanted, state.samples_after(first + shape.batch - 1, shape.batch));
+    const auto frames = state.reader->fetch(wanted, state.samples_after(first + shape.batch - 1, shape.batch));
 
     std::vector<pixels::Piece> pieces;
     std::vector<float> rows(size_t(shape.batch) * truths.pitch, -1);

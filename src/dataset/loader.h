@@ -3,7 +3,6 @@
 #pragma once
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,6 +11,8 @@
 #include "plan/backend.h"
 
 namespace dusknet {
+
+class SampleCache;
 
 // The images that one rank trains on: `run` of them from `first`, and again every `period`.
 struct Share {
@@ -25,7 +26,7 @@ struct LoaderOptions {
     // Threads that read ahead while a GPU trains. With 0, right for the CPU back end, the caller's own team reads
     // between steps, so that nothing competes with it.
     int threads = 0;
-    std::optional<size_t> cache_bytes;  // by default 512 MiB, or with threads a quarter of the memory for all ranks
+    std::shared_ptr<SampleCache> cache;  // without one, a sample is read at its full size whenever it is wanted
 };
 
 class Loader {

@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "dataset/labels.h"
 #include "dataset/list.h"
+#include "dataset/sample_cache.h"
 #include "io/raster.h"
 
 namespace dusknet {
@@ -19,7 +20,8 @@ struct Inspection {
     bool unlabelled = false;
 };
 
-Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<const std::string> names, Check check) {
+Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<const std::string> names, Check check,
+                   SampleCache* cache) {
     if (!entry.problem.empty()) return {{.problems = {entry.problem}}};
     std::optional<Frame::Size> size;
     const auto image_size = [&] {  // from the first file alone, which spares the stereo matching
@@ -43,7 +45,11 @@ Inspection inspect(const ListEntry& entry, const FrameReader& reader, std::span<
     const auto label_file = find_label_file(entry.files.first);
     result.unlabelled = !label_file;
     if (label_file) attempt([&] { result.file = read_labels(*label_file, names, image_size); });
-    if (check == Check::everything) attempt([&] { reader.read(entry.files); });
+    if (check == Check::everything)
+        attempt([&] {
+            Frame frame = reader.read(entry.files);
+            if (cache != nullptr) cache->offer(entry.files, std::move(frame));
+        });
     return result;
 }
 
@@ -87,11 +93,12 @@ void reject_problems(std::string_view subject, std::span<const std::string> prob
 }
 
 DataSet open_data_set(const DataFile& data, Split split, const FrameReader& reader, std::span<const std::string> names,
-                      Check check) {
+                      Check check, SampleCache* cache) {
     const Path& list = list_of(data, split);
     const std::vector<ListEntry> entries = read_listing(list, reader.layout()).entries;
     std::vector<Inspection> inspections(entries.size());
-    parallel_for(std::ssize(entries), [&](int64_t i) { inspections[i] = inspect(entries[i], reader, names, check); });
+    parallel_for(std::ssize(entries),
+                 [&](int64_t i) { inspections[i] = inspect(entries[i], reader, names, check, cache); });
 
     DataSet set{.read = [reader](const SampleFiles& files) { return reader.read(files); }};
     std::vector<std::string> problems;

@@ -7,6 +7,8 @@
 
 namespace dusknet {
 
+class SampleCache;
+
 enum class Split : uint8_t { train, valid, difficult };
 
 // Fails if the .data file names none.
@@ -16,9 +18,10 @@ const Path& list_of(const DataFile& data, Split split);
 enum class Check : uint8_t { everything, labels };
 
 // Throws one Error that lists the problems of the whole list. Otherwise prints a summary line on standard error.
-// `names` comes from read_class_names(). The data set keeps a copy of the reader.
+// `names` comes from read_class_names(). The data set keeps a copy of the reader. The frames that the check
+// reads are offered to the cache, so that training need not read them again.
 DataSet open_data_set(const DataFile& data, Split split, const FrameReader& reader, std::span<const std::string> names,
-                      Check check = Check::everything);
+                      Check check = Check::everything, SampleCache* cache = nullptr);
 
 // Throws, unless there are no problems.
 void reject_problems(std::string_view subject, std::span<const std::string> problems);

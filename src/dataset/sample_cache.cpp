@@ -1,61 +1,83 @@
 #include "dataset/sample_cache.h"
 
-#include <algorithm>
+#include <fmt/core.h>
+#include <unistd.h>
 
-#include "core/parallel.h"
+#include <algorithm>
+#include <fstream>
+
+#include "cpu/encoder.h"
+#include "cpu/pixels/shrink.h"
 
 namespace dusknet {
 
-SampleCache::SampleCache(Prepare prepare, size_t budget_bytes, int threads)
-    : prepare_(std::move(prepare)), budget_bytes_(budget_bytes) {
-    for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+SampleCache::SampleCache(std::span<const InputSpec> inputs, std::optional<Frame::Size> detail, size_t budget_bytes)
+    : detail_(detail), budget_bytes_(budget_bytes) {
+    for (const InputSpec& spec : inputs) inputs_.push_back({spec});
 }
 
-std::vector<SampleCache::Entry> SampleCache::fetch(std::span<const int> now, std::span<const int> soon) {
-    std::vector<Task> tasks;
-    request(now, tasks);
-    if (!threads_.empty()) request(soon, tasks);
-    run(std::move(tasks));
+SampleCache::Entry SampleCache::find(const SampleFiles& files) const {
+    const std::scoped_lock lock(mutex_);
+    const auto kept = kept_.find({files.first, files.second});
+    return kept == kept_.end() ? nullptr : kept->second;
+}
 
-    std::vector<Entry> entries;
-    for (const int sample : now) {
-        const auto kept = kept_.find(sample);
-        const Entry& entry = entries.emplace_back(kept != kept_.end() ? kept->second : pending_.at(sample).get());
-        if (kept == kept_.end() && bytes_ + entry->bytes() <= budget_bytes_) {
-            kept_.emplace(sample, entry);
-            bytes_ += entry->bytes();
+SampleCache::Entry SampleCache::add(const SampleFiles& files, Frame frame) {
+    pixels::PreparedFrame prepared = cpu::prepare(std::move(frame), inputs_);
+    const Frame::Size whole = prepared.size, detail = detail_.value_or(whole);
+    const Frame::Size size{std::min(whole.width, detail.width), std::min(whole.height, detail.height)};
+    // Resampling softens an image a little, which a small saving is not worth.
+    if (2 * int64_t{size.width} * size.height <= int64_t{whole.width} * whole.height)
+        prepared = cpu::shrunk(prepared, size);
+    Entry entry = std::make_shared<const pixels::PreparedFrame>(std::move(prepared));
+
+    const std::scoped_lock lock(mutex_);
+    if (bytes_ + entry->bytes() > budget_bytes_)
+        full_ = true;
+    else if (kept_.try_emplace({files.first, files.second}, entry).second)
+        bytes_ += entry->bytes();
+    return entry;
+}
+
+void SampleCache::offer(const SampleFiles& files, Frame frame) {
+    if (const std::scoped_lock lock(mutex_); full_ || kept_.contains({files.first, files.second})) return;
+    add(files, std::move(frame));
+}
+
+size_t SampleCache::bytes() const {
+    const std::scoped_lock lock(mutex_);
+    return bytes_;
+}
+
+std::string SampleCache::account(const DataSet& data) const {
+    const auto kept = std::ranges::count_if(data.samples, [&](const Sample& it) { return find(it.files) != nullptr; });
+    const double mib = double(bytes()) / 0x1p20, all = double(data.samples.size());
+    std::string text = fmt::format("The cache holds {} of {} samples, in {:.0f} MiB.", kept, all, mib);
+    if (kept > 0 && kept < all)
+        text += fmt::format(" The rest are read again in each epoch; -cache {:.0f} should hold them too.",
+                            std::ceil(mib * all / kept));
+    return text;
+}
+
+// A line is ID:CONTROLLERS:PATH, with no controllers in version 2. The limit of a group's parents binds it too.
+size_t memory_bytes(const Path& root) {
+    size_t bytes = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
+    std::ifstream groups(root / "proc/self/cgroup");
+    for (std::string id, controller, path;
+         std::getline(groups, id, ':') && std::getline(groups, controller, ':') && std::getline(groups, path);) {
+        Path folder = root / "sys/fs/cgroup" / controller;
+        for (const Path& part : Path("." + path)) {
+            folder /= part;
+            std::ifstream file(folder / (controller.empty() ? "memory.max" : "memory.limit_in_bytes"));
+            if (size_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
         }
     }
-    std::erase_if(pending_, [&](const auto& item) { return std::ranges::count(soon, item.first) == 0; });
-    return entries;
+    return bytes;
 }
 
-void SampleCache::request(std::span<const int> samples, std::vector<Task>& tasks) {
-    for (const int sample : samples) {
-        if (kept_.contains(sample) || pending_.contains(sample)) continue;
-        tasks.emplace_back([this, sample] { return std::make_shared<const pixels::PreparedFrame>(prepare_(sample)); });
-        pending_.emplace(sample, tasks.back().get_future());
-    }
-}
-
-void SampleCache::run(std::vector<Task> tasks) {
-    if (tasks.empty()) return;
-    if (threads_.empty()) return parallel_for(std::ssize(tasks), [&](int64_t i) { tasks[i](); });
-    const std::scoped_lock lock(mutex_);
-    std::ranges::move(tasks, std::back_inserter(queue_));
-    queued_.notify_all();
-}
-
-void SampleCache::work(const std::stop_token& stop) {
-    set_thread_count(1);  // for this thread alone, which would otherwise start a team of its own
-    std::unique_lock lock(mutex_);
-    while (queued_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
-        Task task = std::move(queue_.front());
-        queue_.pop_front();
-        lock.unlock();
-        task();
-        lock.lock();
-    }
+size_t default_cache_bytes(size_t memory, int processes, bool trains_on_host) {
+    const size_t share = memory / 4 / processes;
+    return trains_on_host ? std::min(share, size_t{512} << 20) : share;
 }
 
 }  // namespace dusknet

@@ -1,51 +1,48 @@
-// Prepared samples, kept within a budget and read ahead on threads.
+// Decoded, matched and filled samples, kept within a budget.
 #pragma once
-#include <condition_variable>
-#include <deque>
-#include <functional>
-#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <span>
-#include <thread>
-#include <vector>
 
+#include "dataset/data_set.h"
 #include "plan/pixels/piece.h"
 
 namespace dusknet {
 
 // Samples stay until the budget is spent, and none is ever evicted: every epoch visits each sample once, so keeping a
-// fixed part hits more often than keeping the most recent, and memory stays flat. One thread calls fetch().
+// fixed part hits more often than keeping the most recent, and memory stops growing. Safe to use from several threads.
 class SampleCache {
 public:
     using Entry = std::shared_ptr<const pixels::PreparedFrame>;
-    using Prepare = std::function<pixels::PreparedFrame(int sample)>;
 
-    // With no threads, fetch() prepares what it lacks on the caller's own team.
-    SampleCache(Prepare prepare, size_t budget_bytes, int threads);
+    // A frame with at least twice the pixels of `detail` is shrunk to it, whether or not it is kept.
+    SampleCache(std::span<const InputSpec> inputs, std::optional<Frame::Size> detail, size_t budget_bytes);
 
-    // Waits for the samples wanted now, and starts on those wanted soon. A sample's error is thrown when it is wanted.
-    std::vector<Entry> fetch(std::span<const int> now, std::span<const int> soon);
+    Entry find(const SampleFiles& files) const;  // null if it is not kept
+    // Prepares the frame, and keeps it if there is room.
+    Entry add(const SampleFiles& files, Frame frame);
+    // The same for a frame that nobody waits for, so it does no work once the cache is full.
+    void offer(const SampleFiles& files, Frame frame);
 
-    size_t bytes() const { return bytes_; }
+    size_t bytes() const;
+    std::string account(const DataSet& data) const;  // how much of it is kept, for the user
 
 private:
-    using Task = std::packaged_task<Entry()>;
+    std::vector<NetworkInput> inputs_;
+    std::optional<Frame::Size> detail_;
+    size_t budget_bytes_;
 
-    void request(std::span<const int> samples, std::vector<Task>& tasks);
-    void run(std::vector<Task> tasks);
-    void work(const std::stop_token& stop);
-
-    Prepare prepare_;
-    size_t budget_bytes_, bytes_ = 0;
-    std::map<int, Entry> kept_;
-    std::map<int, std::shared_future<Entry>> pending_;
-
-    std::mutex mutex_;  // guards the queue
-    std::condition_variable_any queued_;
-    std::deque<Task> queue_;
-    std::vector<std::jthread> threads_;  // last, so that they end first
+    mutable std::mutex mutex_;
+    std::map<std::pair<std::string, std::string>, Entry> kept_;  // by files, which a list may name many times
+    size_t bytes_ = 0;
+    bool full_ = false;
 };
+
+// The machine's memory, or the lowest limit of the process's control groups. `root` stands for "/".
+size_t memory_bytes(const Path& root = "/");
+
+// A quarter of the memory for all of a machine's processes, and on the CPU back end at most 512 MiB for each.
+size_t default_cache_bytes(size_t memory, int processes, bool trains_on_host);
 
 }  // namespace dusknet

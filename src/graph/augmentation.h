@@ -1,6 +1,10 @@
 #pragma once
+#include <cstdint>
 
 namespace dusknet {
+
+// Whose rules choose the crop, and which boxes it keeps.
+enum class Scheme : uint8_t { darknet, ssd };
 
 // How training varies its images. docs/augmentation.md describes the keys. These defaults change nothing.
 struct Augmentation {
@@ -15,6 +19,9 @@ struct Augmentation {
     float depth_noise = 0;  // metres of standard deviation at 1 m; it grows with the square of the distance
     float depth_holes = 0;  // the share of images that get added holes
     float drop_stream = 0;  // the share of images in which one source is blank
+    Scheme scheme = Scheme::darknet;
+    float expand = 1;          // SSD's largest canvas, as a multiple of the image
+    bool photometric = false;  // SSD's colour changes, in place of hue, saturation and exposure
 };
 
 }  // namespace dusknet

@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "core/random.h"
+#include "dataset/augment.h"
+#include "dataset/sample_cache.h"
 #include "dataset/show_images.h"
 #include "layers/read_model.h"
 #include "plan/inference.h"
@@ -25,9 +27,9 @@ int coarsest_stride(const Model& model) {
 }
 
 LoaderOptions loader_options(const Backend& backend, const Group& group, int batch, uint64_t seed,
-                             std::optional<size_t> cache_bytes) {
+                             const std::shared_ptr<SampleCache>& cache) {
     const int run = batch / group.size;
-    return {seed, {group.rank * run, run, batch}, backend.traits().on_host ? 0 : thread_count(), cache_bytes};
+    return {seed, {group.rank * run, run, batch}, backend.traits().on_host ? 0 : thread_count(), cache};
 }
 
 }  // namespace
@@ -49,6 +51,12 @@ Stage stage_of(const Model& model, uint64_t seed, int step) {
     return stage;
 }
 
+std::shared_ptr<SampleCache> make_sample_cache(const Model& model, size_t budget_bytes) {
+    const Stage largest = stage_of(model, 0, 1);
+    const Frame::Size detail = useful_detail(model.training.augmentation, {largest.width, largest.height});
+    return std::make_shared<SampleCache>(model.graph.input_specs(), detail, budget_bytes);
+}
+
 int mini_batch_count(const Model& model, int ranks) {
     const int batch = model.training.batch;
     if (batch % ranks != 0)
@@ -60,7 +68,7 @@ int mini_batch_count(const Model& model, int ranks) {
 }
 
 Replica::Replica(Backend& backend, Group& group, const Model& model, const DataSet& data, const Checkpoint& start,
-                 std::optional<size_t> cache_bytes)
+                 const std::shared_ptr<SampleCache>& cache)
     : model_(model),
       seed_(start.seed),
       rank_(group.rank),
@@ -68,7 +76,7 @@ Replica::Replica(Backend& backend, Group& group, const Model& model, const DataS
       part_size_(model.training.batch / group.size / parts_),
       parameters_(backend, model.graph, start.unaveraged.empty() ? start.weights : start.unaveraged),
       loader_(backend, data, model.training.augmentation,
-              loader_options(backend, group, model.training.batch, seed_, cache_bytes)),
+              loader_options(backend, group, model.training.batch, seed_, cache)),
       gradient_sum_(group.size > 1 ? backend.make_gradient_sum(group) : nullptr) {
     parameters_.upload(Storage::velocity, start.velocity);
     parameters_.upload(Storage::energy, start.energy);

@@ -16,6 +16,9 @@ struct Stage {
 // With random=, the size changes every ten steps. The largest comes first, to find a lack of memory at once.
 Stage stage_of(const Model& model, uint64_t seed, int step);
 
+// For what the model reads, in the detail that its largest stage and its augmentation can use.
+std::shared_ptr<SampleCache> make_sample_cache(const Model& model, size_t budget_bytes);
+
 // How many mini-batches make a step: the cfg's subdivisions, raised until the ranks can share them evenly.
 int mini_batch_count(const Model& model, int ranks);
 
@@ -28,7 +31,7 @@ struct StepResult {
 class Replica {
 public:
     Replica(Backend& backend, Group& group, const Model& model, const DataSet& data, const Checkpoint& start,
-            std::optional<size_t> cache_bytes);
+            const std::shared_ptr<SampleCache>& cache);
 
     // Steps count from 1. `updates` is how many the optimiser has taken.
     StepResult run_step(int step, int updates);

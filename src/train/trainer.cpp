@@ -114,7 +114,7 @@ void note_loss(History& history, int step, float loss) {
 bool train(Backend& backend, Group& group, const TrainingJob& job, Checkpoint start) {
     if (backend.traits().training_type == Type::f16)
         fail("gradients do not fit fp16's range; train with -precision bf16 or fp32");
-    Replica replica(backend, group, job.model, job.train, start, job.cache_bytes);
+    Replica replica(backend, group, job.model, job.train, start, job.cache);
     const int done_steps = static_cast<int>(start.seen / job.model.training.batch);
     History history = std::exchange(start, {}).history;  // the device has the rest now
     std::optional<Keeper> keeper;

@@ -14,8 +14,8 @@ struct TrainingJob {
     int last_step = 0;  // at most the cfg's max_batches
     Path backup, chart;
     std::optional<Path> resumed_from;
-    std::optional<Path> images;  // a folder for augmented samples
-    std::optional<size_t> cache_bytes;
+    std::optional<Path> images;                      // a folder for augmented samples
+    std::shared_ptr<SampleCache> cache;              // of `train`, for all of the process's ranks
     const std::atomic<int>* interruption = nullptr;  // when it is not 0, the run saves and stops
 };
 

@@ -96,6 +96,18 @@ TEST_SUITE("gpu") {
             CHECK(on_gpu[i].labels(1).size() == on_cpu.labels(1).size());
         }
     }
+
+    TEST_CASE("the GPU does SSD's augmentation as the CPU does") {
+        if (!has_gpu()) return;
+        const auto gpu = cuda::open({}), cpu = cpu::open();
+        const Augmentation ssd{.flip = true, .scheme = Scheme::ssd, .expand = 4, .photometric = true};
+        const std::vector<InputSpec> specs{{}, {Source::disparity, 1}};
+        const Batch on_gpu(*gpu, specs, 12, 32, 16), on_cpu(*cpu, specs, 12, 32, 16);
+        Loader gpu_loader(*gpu, rooms(2, 48, 36), ssd, {});
+        gpu_loader.load(0, on_gpu.inputs, on_gpu.truths);
+        Loader(*cpu, rooms(2, 48, 36), ssd, {}).load(0, on_cpu.inputs, on_cpu.truths);
+        check_agreement(on_gpu, on_cpu, 12);
+    }
 }
 
 }  // namespace

@@ -162,11 +162,15 @@ TEST_CASE("tints have hand-worked values") {
         for (int c = 0; c < 3; ++c) CHECK(tinted(colour, tint)[c] == Approx(expected[c]).epsilon(1e-4));
     };
     check({0.2F, 0.7F, 0.4F}, {}, {0.2F, 0.7F, 0.4F});
-    check({0.8F, 0.2F, 0.4F}, {1 / 3.0F}, {0.4F, 0.8F, 0.2F});
-    check({0.1F, 0.2F, 0.9F}, {-1 / 3.0F}, {0.2F, 0.9F, 0.1F});
-    check({0.8F, 0.4F, 0.6F}, {0, 0.5F, 0.5F}, {0.4F, 0.3F, 0.35F});
-    check({0.8F, 0.4F, 0.4F}, {0, 3, 2}, {1, 0, 0});
-    check({0, 0, 0}, {0.1F, 2, 2}, {0, 0, 0});
+    check({0.8F, 0.2F, 0.4F}, {.hue = 1 / 3.0F}, {0.4F, 0.8F, 0.2F});
+    check({0.1F, 0.2F, 0.9F}, {.hue = -1 / 3.0F}, {0.2F, 0.9F, 0.1F});
+    check({0.8F, 0.4F, 0.6F}, {.saturation = 0.5F, .exposure = 0.5F}, {0.4F, 0.3F, 0.35F});
+    check({0.8F, 0.4F, 0.4F}, {.saturation = 3, .exposure = 2}, {1, 0, 0});
+    check({0, 0, 0}, {.hue = 0.1F, .saturation = 2, .exposure = 2}, {0, 0, 0});
+    check({0.9F, 0.4F, 0.2F}, {.brightness = 0.2F, .early_contrast = 0.5F}, {0.5F, 0.3F, 0.2F});
+    check({0.9F, 0.4F, 0.1F}, {.brightness = -0.2F}, {0.7F, 0.2F, 0});
+    check({0.8F, 0.4F, 0.4F}, {.early_contrast = 1.5F, .saturation = 0.5F}, {1, 0.8F, 0.8F});
+    check({0.8F, 0.4F, 0.4F}, {.saturation = 0.5F, .late_contrast = 1.5F}, {1, 0.9F, 0.9F});
 }
 
 TEST_CASE("the arc cosine is within a hundredth of a degree") {

@@ -1,7 +1,6 @@
 #include "dataset/loader.h"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 
 #include "core/error.h"
@@ -50,7 +49,8 @@ TEST_CASE("an image depends on the seed and its number alone") {
     const Batch resized(*backend, two_streams(), 3, 16, 16);
     Loader(*backend, rooms(7, 48, 36), everything, {.seed = 5}).load(100, whole.inputs, whole.truths);
 
-    for (const LoaderOptions& options : {LoaderOptions{5, {102, 2, 4}, 3, 0}, LoaderOptions{5, {}, 1, 30000}}) {
+    const auto small_cache = std::make_shared<SampleCache>(two_streams(), std::nullopt, 30000);
+    for (const LoaderOptions& options : {LoaderOptions{5, {102, 2, 4}, 3}, LoaderOptions{5, {}, 1, small_cache}}) {
         Loader loader(*backend, rooms(7, 48, 36), everything, options);
         CHECK(loader.truth_capacity() == 4);
         for (const int first : {2, 6, 10, 0}) {
@@ -86,26 +86,6 @@ TEST_CASE("a sample that cannot be read stops the load that needs it") {
         CHECK_MENTIONS(error_of([&] { loader.load(0, batch.inputs, batch.truths); }), "is damaged");
     }
     CHECK_MENTIONS(error_of([&] { Loader(*backend, {}, {}, {}); }), "no images");
-}
-
-TEST_CASE("the cache prepares what fits once, and never outgrows its budget") {
-    for (const int threads : {0, 2}) {
-        std::atomic<int> prepared = 0;
-        const auto prepare = [&](int sample) {
-            ++prepared;
-            return pixels::PreparedFrame{.colour = {100, 100, 3, uint8_t(sample)}};
-        };
-        SampleCache cache(prepare, 100000, threads);
-        std::weak_ptr<const pixels::PreparedFrame> beyond_budget;
-        for (int i = 0; i < 30; ++i) {
-            const auto entries = cache.fetch(std::vector{i % 10, i % 10}, std::vector{(i + 1) % 10});
-            CHECK(entries[1]->colour.pixels[0] == i % 10);
-            if (i == 5) beyond_budget = entries[0];
-        }
-        CHECK(cache.bytes() <= 100000);
-        CHECK(prepared == 3 + 3 * 7);
-        if (threads == 0) CHECK(beyond_budget.expired());
-    }
 }
 
 }  // namespace

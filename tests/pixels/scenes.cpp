@@ -45,6 +45,9 @@ DataSet rooms(int count, int width, int height) {
     data.read = [room = Room::frame(width, height)](const SampleFiles& files) {
         Frame frame = room;
         erase(frame.depth, 3 * std::stoi(files.first) % (room.depth.width - 2), room.depth.height - 5, 2, 2);
+        frame.disparity = frame.depth;
+        for (float& value : frame.disparity.pixels)
+            if (value != no_reading) value = Room::board_disparity * room.depth.width * Room::board_metres / value;
         return frame;
     };
     return data;

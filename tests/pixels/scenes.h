@@ -12,6 +12,7 @@ namespace dusknet::test {
 // A floor 1.5 m below a camera that looks 20 degrees down, a wall 5 m ahead, and a red board 2 m along the axis.
 struct Room {
     static constexpr float camera_height = 1.5F, board_metres = 2;
+    static constexpr float board_disparity = 0.02F;  // in rooms(), as a share of the width
     static constexpr Vector3 gravity{0, 0.9396926F, 0.3420201F};
     static constexpr Box board{0.3F, 0.4F, 0.2F, 0.4F};
 

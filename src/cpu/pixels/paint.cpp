@@ -29,12 +29,18 @@ struct TripleLine {
     DUSK_HD void set(int i, Triple value) { r.at[i] = value.r, g.at[i] = value.g, b.at[i] = value.b; }
 };
 
-template <class T>
-struct QuadLine {
-    Line<T> a, b, c, d;
+// Each quad's two rows, with the left pixel in the low bits. Fetching a pair at once halves the loads.
+struct PairLines {
+    Line<uint64_t> upper, lower;
 
-    DUSK_HD Quad<T> get(int i) const { return {a.at[i], b.at[i], c.at[i], d.at[i]}; }
-    DUSK_HD void set(int i, Quad<T> quad) { a.at[i] = quad.a, b.at[i] = quad.b, c.at[i] = quad.c, d.at[i] = quad.d; }
+    DUSK_HD Quad<uint32_t> colours(int i) const {
+        return {uint32_t(upper.at[i]), uint32_t(upper.at[i] >> 24), uint32_t(lower.at[i] >> 16),
+                uint32_t(lower.at[i] >> 40)};
+    }
+    DUSK_HD Quad<float> floats(int i) const {
+        const auto half = [](uint64_t bits) { return __builtin_bit_cast(float, uint32_t(bits)); };
+        return {half(upper.at[i]), half(upper.at[i] >> 32), half(lower.at[i]), half(lower.at[i] >> 32)};
+    }
 };
 
 struct SumsLine {
@@ -52,28 +58,38 @@ DUSK_HD Line<int> corners_of(const Stroke& stroke, int left, int y, int count) {
     return corners;
 }
 
-// A training batch's frames are in no cache, and a turned row crosses more lines than the hardware follows.
+// The lower pair's word ends with it, and the upper's starts with it, so neither reads beyond the map.
 template <int pixel_bytes>
-DUSK_HD void prefetch_later_row(const Stroke& stroke, const Line<int>& corners, int count) {
-    constexpr int rows_ahead = 2, every = 8;
-    const int64_t width = stroke.map.width;
+DUSK_HD void fetch_pairs(const Stroke& stroke, int left, int y, int count, PairLines& pairs) {
+    constexpr int spare_bytes = sizeof(uint64_t) - 2 * pixel_bytes, rows_ahead = 3, run = 8;
+    const Line<int> corners = corners_of(stroke, left, y, count);
+    const auto* bytes = static_cast<const uint8_t*>(stroke.map.data);
+    const int64_t width = stroke.map.width, last = width * stroke.map.height - 1;
+    if (width == 1 || stroke.map.height == 1) {
+        for (int i = 0; i < count; ++i) {
+            const auto [a, b, c, d] = quad_at(stroke.map, corners.at[i], [&](int pixel) {
+                uint64_t value = 0;
+                std::memcpy(&value, bytes + int64_t{pixel_bytes} * pixel, pixel_bytes);
+                return value;
+            });
+            pairs.upper.at[i] = a | b << 8 * pixel_bytes;
+            pairs.lower.at[i] = (c | d << 8 * pixel_bytes) << 8 * spare_bytes;
+        }
+        return;
+    }
+    const uint8_t* below = bytes + pixel_bytes * width - spare_bytes;
     const int64_t ahead = int(rows_ahead * stroke.to_map.yy) * width + int(rows_ahead * stroke.to_map.xy);
-    const auto* bytes = static_cast<const char*>(stroke.map.data);
-    const int64_t last = width * stroke.map.height - 1;
-    for (int i = 0; i < count; i += every)
+    for (int first = 0; first < count; first += run) {
+        // A training batch's frames are in no cache, and a turned row crosses more lines than the hardware follows.
         for (const int64_t down : {int64_t{0}, width})
-            __builtin_prefetch(bytes + pixel_bytes * clamped(corners.at[i] + ahead + down, int64_t{0}, last));
-}
-
-// Two overlapping words hold a pair of pixels, and read no byte beyond it.
-DUSK_HD Quad<uint32_t> fetch_colour(const Map& map, int corner) {
-    if (map.width == 1 || map.height == 1) return colour_quad(map, corner);
-    const auto word = [&](int pixel, int byte) {
-        uint32_t value;
-        std::memcpy(&value, static_cast<const uint8_t*>(map.data) + 3 * size_t(pixel) + byte, sizeof(value));
-        return value;
-    };
-    return {word(corner, 0), word(corner, 2) >> 8, word(corner + map.width, 0), word(corner + map.width, 2) >> 8};
+            __builtin_prefetch(bytes + pixel_bytes * clamped(corners.at[first] + ahead + down, int64_t{0}, last));
+#pragma GCC unroll 8
+        for (int i = 0; i < run; ++i) {
+            const int64_t offset = int64_t{pixel_bytes} * corners.at[first + i];
+            std::memcpy(&pairs.upper.at[first + i], bytes + offset, sizeof(uint64_t));
+            std::memcpy(&pairs.lower.at[first + i], below + offset, sizeof(uint64_t));
+        }
+    }
 }
 
 DUSK_HD void store(const Stroke& stroke, const Rect& tile, int y, const Line<float>& r, const Line<float>& g,
@@ -92,13 +108,12 @@ DUSK_HD void store(const Stroke& stroke, const Rect& tile, int y, const Line<flo
 
 DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile) {
     const int count = round_up(tile.width, lanes);
-    QuadLine<uint32_t> quads;
+    PairLines pairs;
     TripleLine line;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
-        const Line<int> corners = corners_of(stroke, tile.x, y, count);
-        prefetch_later_row<3>(stroke, corners, count);
-        for (int i = 0; i < count; ++i) quads.set(i, fetch_colour(stroke.map, corners.at[i]));
-        for (int i = 0; i < count; ++i) line.set(i, blend_colour(stroke, quads.get(i), spot_of(stroke, tile.x + i, y)));
+        fetch_pairs<3>(stroke, tile.x, y, count, pairs);
+        for (int i = 0; i < count; ++i)
+            line.set(i, blend_colour(stroke, pairs.colours(i), spot_of(stroke, tile.x + i, y)));
         if (stroke.tint.changes())
             for (int i = 0; i < count; ++i) line.set(i, tinted(line.get(i), stroke.tint));
         for (int i = 0; i < count; ++i)
@@ -119,11 +134,9 @@ DUSK_VECTORISED void paint_image(const Stroke stroke, const Rect tile) {
 }
 
 DUSK_HD void sample_surface(const Stroke& stroke, int left, int y, int count, Line<float>& line) {
-    const Line<int> corners = corners_of(stroke, left, y, count);
-    prefetch_later_row<sizeof(float)>(stroke, corners, count);
-    QuadLine<float> quads;
-    for (int i = 0; i < count; ++i) quads.set(i, float_quad(stroke.map, corners.at[i]));
-    for (int i = 0; i < count; ++i) line.at[i] = blend_surface(quads.get(i), spot_of(stroke, left + i, y));
+    PairLines pairs;
+    fetch_pairs<sizeof(float)>(stroke, left, y, count, pairs);
+    for (int i = 0; i < count; ++i) line.at[i] = blend_surface(pairs.floats(i), spot_of(stroke, left + i, y));
     const Damage& damage = stroke.damage;
     if (damage.noise > 0)
         for (int i = 0; i < count; ++i) line.at[i] = with_noise(damage, line.at[i], left + i, y);
@@ -144,37 +157,32 @@ DUSK_VECTORISED void paint_scaled(const Stroke stroke, const Rect tile) {
 }
 
 DUSK_HD void sum_across(const Line<float>& nearness, int count, SumsLine& sums) {
-    sums = {};
+    for (int x = 0; x < count; ++x) {
+        RowSums across;
 #pragma GCC unroll 7
-    for (int i = 0; i < window; ++i)
-        for (int x = 0; x < count; ++x) {
-            RowSums across = sums.get(x);
-            across.add(i - normal_radius, nearness.at[x + i]);
-            sums.set(x, across);
-        }
+        for (int i = 0; i < window; ++i) across.add(i - normal_radius, nearness.at[x + i]);
+        sums.set(x, across);
+    }
 }
 
-// Keeps the last seven rows in a ring. Each is written twice, seven apart, so that any window's rows are in order.
+// Keeps the last seven rows in a ring.
 DUSK_VECTORISED void paint_hha(const Stroke stroke, const Rect tile) {
     const int count = round_up(tile.width, lanes);
     const Level level = *stroke.level;
     Line<float> nearness[window];
-    SumsLine sums[2 * window];
+    SumsLine sums[window];
     TripleLine line;
     for (int row = 0; row < tile.height + window - 1; ++row) {
         Line<float>& fresh = nearness[row % window];
         sample_surface(stroke, tile.x - normal_radius, tile.y - normal_radius + row, count + lanes, fresh);
-        SumsLine* slot = &sums[row % window];
-        sum_across(fresh, count, slot[0]);
-        slot[window] = slot[0];
+        sum_across(fresh, count, sums[row % window]);
         const int top = row - (window - 1), y = tile.y + top;
         if (top < 0) continue;
-        const SumsLine* rows = &sums[top % window];
         const float* centre = nearness[(top + normal_radius) % window].at + normal_radius;
         for (int x = 0; x < count; ++x) {
             WindowSums all;
 #pragma GCC unroll 7
-            for (int j = 0; j < window; ++j) all.add(j - normal_radius, rows[j].get(x));
+            for (int j = 0; j < window; ++j) all.add(j - normal_radius, sums[(top + j) % window].get(x));
             line.set(x, encode_hha(stroke, level, centre[x], all, tile.x + x, y));
         }
         store(stroke, tile, y, line.r, line.g, line.b);

@@ -26,16 +26,25 @@ DUSK_HD uint32_t grey_bytes(uint32_t rgb) {
 
 DUSK_HD float luma(Triple colour) { return 0.2989F * colour.r + 0.5870F * colour.g + 0.1140F * colour.b; }
 
+// The changes to a colour, in the order that they are made.
 struct Tint {
+    float brightness = 0, early_contrast = 1;
     float hue = 0;  // turns, -1..1
     float saturation = 1, exposure = 1;
+    float late_contrast = 1;
 
-    DUSK_HD bool changes() const { return hue != 0 || saturation != 1 || exposure != 1; }
+    DUSK_HD bool changes() const {
+        return brightness != 0 || early_contrast != 1 || hue != 0 || saturation != 1 || exposure != 1 ||
+               late_contrast != 1;
+    }
 };
 
-// Through HSV and back, on 0..1.
+// Through HSV and back. Each change saturates at 0 and 1.
 DUSK_HD Triple tinted(Triple colour, Tint tint) {
-    const auto [r, g, b] = colour;
+    const auto lit = [=](float value) {
+        return least(clamped(value + tint.brightness, 0.0F, 1.0F) * tint.early_contrast, 1.0F);
+    };
+    const float r = lit(colour.r), g = lit(colour.g), b = lit(colour.b);
     const float top = most(r, most(g, b)), range = top - least(r, least(g, b));
     const float sector = top == r ? 0 : top == g ? 2 : 4;
     const float offset = top == r ? g - b : top == g ? b - r : r - g;
@@ -44,7 +53,7 @@ DUSK_HD Triple tinted(Triple colour, Tint tint) {
     const float chroma = value * least(range / most(top, 1e-9F) * tint.saturation, 1.0F);
     const auto channel = [=](float phase) {
         const float angle = sixths + phase, wrapped = angle - 6 * float(int(angle * (1 / 6.0F)));
-        return value - chroma * clamped(least(wrapped, 4 - wrapped), 0.0F, 1.0F);
+        return least((value - chroma * clamped(least(wrapped, 4 - wrapped), 0.0F, 1.0F)) * tint.late_contrast, 1.0F);
     };
     return {channel(5), channel(3), channel(1)};
 }

@@ -34,6 +34,8 @@ struct Damage {
     Hole holes[max_holes];
 };
 
+constexpr Triple grey{0.5F, 0.5F, 0.5F};
+
 struct Stroke {
     View target;
     int image = 0, channels = 3;
@@ -42,9 +44,9 @@ struct Stroke {
     Map map;
     Warp to_map, rays;
     Signal signal = Signal::colour;
-    float gain = 1;           // from the map's unit to the input's, for inverse, linear and disparity
-    float background = 0.5F;  // of colour and images; around depth and disparity lies a void
-    float last_row_gain = 1;  // of colour and images
+    float gain = 1;            // from the map's unit to the input's, for inverse, linear and disparity
+    Triple background = grey;  // of colour and images; around depth and disparity lies a void
+    float last_row_gain = 1;   // of colour and images
     const Level* level = nullptr;
     Tint tint;
     Damage damage;
@@ -119,8 +121,9 @@ DUSK_HD Triple blend_image(const Stroke& stroke, const Spot& spot) {
 
 DUSK_HD Triple on_background(const Stroke& stroke, Triple colour, const Spot& spot, int y) {
     const float gain = y == stroke.content.y + stroke.content.height - 1 ? stroke.last_row_gain : 1;
-    const auto show = [&](float value) { return spot.inside ? gain * value : stroke.background; };
-    return {show(colour.r), show(colour.g), show(colour.b)};
+    const auto show = [&](float value, float behind) { return spot.inside ? gain * value : behind; };
+    return {show(colour.r, stroke.background.r), show(colour.g, stroke.background.g),
+            show(colour.b, stroke.background.b)};
 }
 
 // Nearness or disparity. Four values of one kind within a tenth of each other are one surface, and blend, which is

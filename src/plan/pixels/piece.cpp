@@ -7,9 +7,6 @@
 namespace dusknet::pixels {
 namespace {
 
-// Darknet aligns the corner pixels' centres.
-float corner_aligned_step(int from, int to) { return to > 1 ? float(from - 1) / float(to - 1) : 1; }
-
 Rect letterbox(Frame::Size frame, Shape input) {
     int width = input.width, height = input.height;
     if (float(width) / float(frame.width) < float(height) / float(frame.height))
@@ -25,11 +22,6 @@ Signal signal_of(const InputSpec& spec) {
     if (spec.source == Source::disparity) return Signal::disparity;
     if (spec.encoding == Encoding::hha) return Signal::hha;
     return spec.encoding == Encoding::inverse ? Signal::inverse : Signal::linear;
-}
-
-// A map may be coarser or finer than its frame.
-Warp frame_to_map(Frame::Size frame, const Map& map) {
-    return Warp::resolution(float(map.width) / float(frame.width), float(map.height) / float(frame.height));
 }
 
 }  // namespace
@@ -66,15 +58,23 @@ void require_sources(const Frame& frame, std::span<const NetworkInput> inputs) {
             fail("the network reads {}, but the frame has none", names[static_cast<int>(source)]);
 }
 
+Warp corners_aligned(Frame::Size from, Frame::Size to) {
+    const auto step = [](int few, int many) { return few > 1 ? float(many - 1) / float(few - 1) : 1; };
+    return Warp::scale(step(from.width, to.width), step(from.height, to.height));
+}
+
+Warp frame_to_map(Frame::Size frame, const Map& map) {
+    return Warp::resolution(float(map.width) / float(frame.width), float(map.height) / float(frame.height));
+}
+
 Placement fit_frame(const Frame& frame, int image, Shape input, Fit fit) {
     const Frame::Size size = frame.size();
     const Rect area{0, 0, input.width, input.height}, content = fit == Fit::letterbox ? letterbox(size, input) : area;
-    const float step_x = corner_aligned_step(size.width, content.width);
-    const float step_y = corner_aligned_step(size.height, content.height);
+    const Warp to_frame = corners_aligned({content.width, content.height}, size);
     // Darknet leaves the lower tap out of the last row, which goes dark when rounding stops just short of the edge.
-    const volatile float last_row = float(content.height - 1) * step_y;  // rounded, not fused with what follows
+    const volatile float last_row = float(content.height - 1) * to_frame.yy;  // rounded, not fused with what follows
     const float last_row_gain = 1 - (last_row - std::floor(last_row));
-    return {image, area, content, size, camera_of(frame), Warp::scale(step_x, step_y), last_row_gain};
+    return {image, area, content, size, camera_of(frame), to_frame, last_row_gain};
 }
 
 BoxMapping box_mapping(const Placement& fitted) {
@@ -99,15 +99,16 @@ Stroke make_stroke(const NetworkInput& input, const Map& map, const Level* level
                   .level = level,
                   .tint = variation.tint,
                   .damage = variation.damage};
+    if (stroke.signal == Signal::colour) stroke.background = variation.canvas;
     if (stroke.signal == Signal::inverse) stroke.gain = spec.min_depth;
     if (stroke.signal == Signal::linear) stroke.gain = 1 / spec.max_depth;
     if (stroke.signal == Signal::disparity) {
-        stroke.gain = 1 / (spec.max_disparity * float(map.width));
+        stroke.gain = variation.widening / (spec.max_disparity * float(map.width));
         stroke.damage.noise *= 0.1F * float(map.width);  // a typical rig's disparity at 1 m
     }
     if (variation.dropped == spec.source) {
         stroke.content = {};
-        stroke.background = 0;
+        stroke.background = {};
     }
     return stroke;
 }

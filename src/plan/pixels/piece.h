@@ -11,6 +11,7 @@ namespace dusknet::pixels {
 // A frame with the work that no augmentation changes already done. It holds only what the network reads.
 struct PreparedFrame {
     Frame::Size size{};
+    float aspect = 1;  // the file's width over its height, which shrinking may not keep in `size`
     Camera camera;
     ColourImage colour;
     Image<float> depth;  // the fill's signed nearness
@@ -33,6 +34,8 @@ struct Placement {
 struct Variation {
     Tint tint;
     Damage damage;
+    float widening = 1;    // how many times wider than in detection things appear, and so their disparity
+    Triple canvas = grey;  // the colour around the frame
     std::optional<Source> dropped;
 };
 
@@ -50,6 +53,12 @@ bool reads_hha(std::span<const NetworkInput> inputs);
 
 // Fails if the frame lacks something that an input is made from.
 void require_sources(const Frame& frame, std::span<const NetworkInput> inputs);
+
+// From the pixels of one image to those of another, with the corner pixels' centres aligned as Darknet does.
+Warp corners_aligned(Frame::Size from, Frame::Size to);
+
+// A map may be coarser or finer than its frame.
+Warp frame_to_map(Frame::Size frame, const Map& map);
 
 // Darknet's resize or letterbox, and the way back for the boxes.
 Placement fit_frame(const Frame& frame, int image, Shape input, Fit fit);
