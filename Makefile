@@ -47,6 +47,8 @@ $(BUILD)/dusknet-tests: $(TEST_OBJECTS)
 
 # These loops are scalar formulas with selects, which vectorise only if the compiler may compute both sides.
 $(BUILD)/src/cpu/pixels/%: CXXFLAGS += -O3 -fno-trapping-math
+# Gathering pixels into vectors one by one is slower than storing each.
+$(BUILD)/src/cpu/pixels/paint.%: CXXFLAGS += -fno-tree-slp-vectorize
 $(BUILD)/tests/%: CXXFLAGS += -O0 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 $(BUILD)/tests/support/%: CXXFLAGS += -O1
 

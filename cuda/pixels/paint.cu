@@ -51,15 +51,15 @@ DUSK_DEVICE Triple hha_in_tile(const Stroke& stroke, int left, int top) {
         all.add(j - normal_radius, {sum(0), sum(1), sum(2), sum(3), sum(4)});
     }
     const float centre = nearness[row + normal_radius][column + normal_radius];
-    return encode_hha(stroke, *stroke.level, centre, all, left + column, top + row);
+    return encode_hha(stroke, *stroke.level, centre, all.fit(), left + column, top + row);
 }
 
 DUSK_DEVICE Triple value_at(const Stroke& stroke, int x, int y) {
     const Spot spot = spot_of(stroke, x, y);
     if (stroke.signal == Signal::image) return on_background(stroke, blend_image(stroke, spot), spot, y);
     if (stroke.signal == Signal::colour) {
-        const Triple colour = blend_colour(stroke, colour_quad(stroke.map, spot.corner), spot);
-        return on_background(stroke, stroke.tint.changes() ? tinted(colour, stroke.tint) : colour, spot, y);
+        const Triple colour = blend_colour(colour_quad(stroke.map, spot.corner), spot, stroke.channels == 1);
+        return on_background(stroke, tinted(colour, stroke.tint), spot, y);
     }
     const float value = scaled_surface(stroke, surface_at(stroke, x, y));
     return {value, value, value};

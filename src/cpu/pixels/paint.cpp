@@ -81,8 +81,9 @@ DUSK_HD void fetch_pairs(const Stroke& stroke, int left, int y, int count, PairL
     const int64_t ahead = int(rows_ahead * stroke.to_map.yy) * width + int(rows_ahead * stroke.to_map.xy);
     for (int first = 0; first < count; first += run) {
         // A training batch's frames are in no cache, and a turned row crosses more lines than the hardware follows.
-        for (const int64_t down : {int64_t{0}, width})
-            __builtin_prefetch(bytes + pixel_bytes * clamped(corners.at[first] + ahead + down, int64_t{0}, last));
+        const int64_t later = pixel_bytes * clamped(corners.at[first] + ahead, int64_t{0}, last - width);
+        __builtin_prefetch(bytes + later);
+        __builtin_prefetch(below + later);
 #pragma GCC unroll 8
         for (int i = 0; i < run; ++i) {
             const int64_t offset = int64_t{pixel_bytes} * corners.at[first + i];
@@ -112,10 +113,15 @@ DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile) {
     TripleLine line;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
         fetch_pairs<3>(stroke, tile.x, y, count, pairs);
-        for (int i = 0; i < count; ++i)
-            line.set(i, blend_colour(stroke, pairs.colours(i), spot_of(stroke, tile.x + i, y)));
-        if (stroke.tint.changes())
-            for (int i = 0; i < count; ++i) line.set(i, tinted(line.get(i), stroke.tint));
+        const auto blend = [&](bool as_grey) __attribute__((always_inline)) {
+            for (int i = 0; i < count; ++i)
+                line.set(i, blend_colour(pairs.colours(i), spot_of(stroke, tile.x + i, y), as_grey));
+        };
+        stroke.channels == 1 ? blend(true) : blend(false);
+        for_changes(
+            stroke.tint, [&](auto change) __attribute__((always_inline)) {
+                for (int i = 0; i < count; ++i) line.set(i, change(line.get(i)));
+            });
         for (int i = 0; i < count; ++i)
             line.set(i, on_background(stroke, line.get(i), spot_of(stroke, tile.x + i, y), y));
         store(stroke, tile, y, line.r, line.g, line.b);
@@ -157,10 +163,13 @@ DUSK_VECTORISED void paint_scaled(const Stroke stroke, const Rect tile) {
 }
 
 DUSK_HD void sum_across(const Line<float>& nearness, int count, SumsLine& sums) {
+    Line<float> present, reading;
+    for (int x = 0; x < count + lanes; ++x)
+        present.at[x] = RowSums::presence_of(nearness.at[x]), reading.at[x] = RowSums::reading_of(nearness.at[x]);
     for (int x = 0; x < count; ++x) {
         RowSums across;
 #pragma GCC unroll 7
-        for (int i = 0; i < window; ++i) across.add(i - normal_radius, nearness.at[x + i]);
+        for (int i = 0; i < window; ++i) across.add(i - normal_radius, present.at[x + i], reading.at[x + i]);
         sums.set(x, across);
     }
 }
@@ -183,7 +192,13 @@ DUSK_VECTORISED void paint_hha(const Stroke stroke, const Rect tile) {
             WindowSums all;
 #pragma GCC unroll 7
             for (int j = 0; j < window; ++j) all.add(j - normal_radius, sums[(top + j) % window].get(x));
-            line.set(x, encode_hha(stroke, level, centre[x], all, tile.x + x, y));
+            const Plane plane = all.fit();
+            line.set(x, {plane.across, plane.down, plane.centre});
+        }
+        // In a loop of its own, since one long chain of divisions and roots would leave the processor waiting.
+        for (int x = 0; x < count; ++x) {
+            const Plane plane{line.r.at[x], line.g.at[x], line.b.at[x]};
+            line.set(x, encode_hha(stroke, level, centre[x], plane, tile.x + x, y));
         }
         store(stroke, tile, y, line.r, line.g, line.b);
     }

@@ -12,7 +12,7 @@ DUSK_VECTORISED ColourImage sampled_colour(const Stroke stroke) {
     for (int y = 0; y < image.height; ++y)
         for (int x = 0; x < image.width; ++x) {
             const Spot spot = spot_of(stroke, x, y);
-            const Triple colour = blend_colour(stroke, colour_quad(stroke.map, spot.corner), spot);
+            const Triple colour = blend_colour(colour_quad(stroke.map, spot.corner), spot, false);
             for (int c = 0; c < 3; ++c) image.at(x, y)[c] = uint8_t(rintf(255 * colour[c]));
         }
     return image;

@@ -32,30 +32,41 @@ struct Tint {
     float hue = 0;  // turns, -1..1
     float saturation = 1, exposure = 1;
     float late_contrast = 1;
-
-    DUSK_HD bool changes() const {
-        return brightness != 0 || early_contrast != 1 || hue != 0 || saturation != 1 || exposure != 1 ||
-               late_contrast != 1;
-    }
 };
 
-// Through HSV and back. Each change saturates at 0 and 1.
-DUSK_HD Triple tinted(Triple colour, Tint tint) {
-    const auto lit = [=](float value) {
-        return least(clamped(value + tint.brightness, 0.0F, 1.0F) * tint.early_contrast, 1.0F);
-    };
-    const float r = lit(colour.r), g = lit(colour.g), b = lit(colour.b);
+DUSK_HD Triple with_light(Triple colour, float brightness, float contrast) {
+    const auto lit = [=](float value) { return least(clamped(value + brightness, 0.0F, 1.0F) * contrast, 1.0F); };
+    return {lit(colour.r), lit(colour.g), lit(colour.b)};
+}
+
+// Through HSV and back, on 0..1.
+DUSK_HD Triple with_hsv(Triple colour, const Tint& tint) {
+    const auto [r, g, b] = colour;
     const float top = most(r, most(g, b)), range = top - least(r, least(g, b));
     const float sector = top == r ? 0 : top == g ? 2 : 4;
     const float offset = top == r ? g - b : top == g ? b - r : r - g;
-    const float sixths = sector + offset / most(range, 1e-9F) + 6 * tint.hue + 12;  // kept positive
+    const float turned = sector + offset / (range + 1e-12F) + (6 * tint.hue + 12);  // kept positive
+    const float sixths = turned - 6 * float(int(turned * (1 / 6.0F)));
     const float value = least(top * tint.exposure, 1.0F);
-    const float chroma = value * least(range / most(top, 1e-9F) * tint.saturation, 1.0F);
-    const auto channel = [=](float phase) {
-        const float angle = sixths + phase, wrapped = angle - 6 * float(int(angle * (1 / 6.0F)));
-        return least((value - chroma * clamped(least(wrapped, 4 - wrapped), 0.0F, 1.0F)) * tint.late_contrast, 1.0F);
-    };
-    return {channel(5), channel(3), channel(1)};
+    const float chroma = value * least(range / (top + 1e-12F) * tint.saturation, 1.0F);
+    // A channel falls from `value` by `chroma` as the hue moves from one to two sixths away from its own.
+    const auto channel = [=](float away) { return value - chroma * clamped(away - 1, 0.0F, 1.0F); };
+    return {channel(3 - fabsf(sixths - 3)), channel(fabsf(sixths - 2)), channel(fabsf(sixths - 4))};
+}
+
+// Calls apply(change) for each of the tint's changes that does something, where change(colour) gives the new colour.
+template <class Apply>
+DUSK_HD void for_changes(const Tint& tint, Apply apply) {
+    if (tint.brightness != 0 || tint.early_contrast != 1)
+        apply([&](Triple colour) { return with_light(colour, tint.brightness, tint.early_contrast); });
+    if (tint.hue != 0 || tint.saturation != 1 || tint.exposure != 1)
+        apply([&](Triple colour) { return with_hsv(colour, tint); });
+    if (tint.late_contrast != 1) apply([&](Triple colour) { return with_light(colour, 0, tint.late_contrast); });
+}
+
+DUSK_HD Triple tinted(Triple colour, const Tint& tint) {
+    for_changes(tint, [&](auto change) { colour = change(colour); });
+    return colour;
 }
 
 }  // namespace dusknet::pixels

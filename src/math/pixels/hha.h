@@ -33,8 +33,11 @@ DUSK_HD Vector3 direction_of(Vector3 v) {
 struct RowSums {
     float n = 0, i = 0, ii = 0, w = 0, wi = 0;
 
-    DUSK_HD void add(float offset, float nearness) {
-        const float present = nearness > 0 ? 1 : 0, reading = most(nearness, 0.0F);
+    DUSK_HD static float presence_of(float nearness) { return nearness > 0 ? 1 : 0; }
+    DUSK_HD static float reading_of(float nearness) { return most(nearness, 0.0F); }
+
+    DUSK_HD void add(float offset, float nearness) { add(offset, presence_of(nearness), reading_of(nearness)); }
+    DUSK_HD void add(float offset, float present, float reading) {
         n += present, i += present * offset, ii += present * (offset * offset);
         w += reading, wi += reading * offset;
     }

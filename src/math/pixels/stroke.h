@@ -101,8 +101,8 @@ DUSK_HD float bilinear(Quad<float> quad, const Spot& spot) {
     return upper + (lower - upper) * spot.down;
 }
 
-DUSK_HD Triple blend_colour(const Stroke& stroke, Quad<uint32_t> quad, const Spot& spot) {
-    const auto read = [&](uint32_t rgb) { return unpack_bytes(stroke.channels == 1 ? grey_bytes(rgb) : rgb); };
+DUSK_HD Triple blend_colour(Quad<uint32_t> quad, const Spot& spot, bool as_grey) {
+    const auto read = [&](uint32_t rgb) { return unpack_bytes(as_grey ? grey_bytes(rgb) : rgb); };
     const Triple a = read(quad.a), b = read(quad.b), c = read(quad.c), d = read(quad.d);
     constexpr float unit = 1 / 255.0F;
     return {unit * bilinear({a.r, b.r, c.r, d.r}, spot), unit * bilinear({a.g, b.g, c.g, d.g}, spot),
@@ -161,10 +161,9 @@ DUSK_HD float scaled_surface(const Stroke& stroke, float value) {
     return least(stroke.gain * (stroke.signal == Signal::linear ? 1 / size : size), 1.0F);
 }
 
-DUSK_HD Triple encode_hha(const Stroke& stroke, const Level& level, float nearness, const WindowSums& window, int x,
-                          int y) {
+DUSK_HD Triple encode_hha(const Stroke& stroke, const Level& level, float nearness, Plane plane, int x, int y) {
     const Point ray = stroke.ray(x, y);
-    return hha_or_void(nearness, ray, normal_of(window.fit(), stroke.rays, ray), level);
+    return hha_or_void(nearness, ray, normal_of(plane, stroke.rays, ray), level);
 }
 
 }  // namespace dusknet::pixels
