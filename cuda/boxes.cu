@@ -3,14 +3,14 @@
 // Method     A block takes one class of one image at a time: it gathers the predictions above the threshold, sorts
 //            them, and walks down the list, letting each survivor strike out those below it.
 // Writes     The survivors go straight into pinned host memory, so nothing else comes down. Integer atomics decide
-// where
-//            a list lies, but not what is in it or its order.
+//            where a list lies, but not what is in it or its order.
 // Checked    Against the CPU's BoxFinder (tests/cuda/boxes_test.cpp).
 #include <algorithm>
 #include <bit>
 
 #include "cuda/boxes.h"
 #include "cuda/runtime/numbers.cuh"
+#include "math/decode.h"
 
 namespace dusknet::cuda {
 namespace {
@@ -18,9 +18,8 @@ namespace {
 constexpr int threads = 1024;
 
 struct Head {
-    YoloHead one_class;  // what is decoded at a time
+    DetectionHead rules;
     View logits;
-    int classes, values_per_slot;
     int first, count;  // of an image's predictions
 };
 
@@ -53,18 +52,18 @@ DUSK_DEVICE int prediction_of(uint64_t key) { return static_cast<int>(~static_ca
 DUSK_DEVICE void gather(const Search& search, int image, int class_id, BoxMapping mapping, uint64_t* keys, Box* boxes,
                         int& count) {
     const Head* head = search.heads;
+    const ScoreFloor floor(search.threshold);
     for (int prediction = threadIdx.x; prediction < search.predictions; prediction += threads) {
         while (prediction >= head->first + head->count) ++head;
-        if (class_id >= head->classes) continue;
+        if (class_id >= head->rules.classes) continue;
         const Shape& shape = head->logits.shape;
-        const int slots = head->one_class.slot_count;
+        const int slots = head->rules.slot_count;
         const int cell = (prediction - head->first) / slots, slot = (prediction - head->first) % slots;
         const auto logits = [&](int i) {
-            return load(head->logits, image * shape.area() + cell,
-                        slot * head->values_per_slot + (i == YoloHead::first_class ? i + class_id : i));
+            return load(head->logits, image * shape.area() + cell, slot * head->rules.values_per_slot() + i);
         };
-        decode_detections(head->one_class, {cell % shape.width, cell / shape.width, shape.width, shape.height, slot},
-                          logits, search.threshold, mapping, [&](const Detection& found) {
+        decode_detections(head->rules, {cell % shape.width, cell / shape.width, shape.width, shape.height, slot},
+                          logits, {class_id, class_id + 1}, floor, mapping, [&](const Detection& found) {
                               keys[atomicAdd(&count, 1)] = key_of(found.score, prediction);
                               boxes[prediction] = found.box;
                           });
@@ -130,8 +129,9 @@ __global__ void __launch_bounds__(threads) find_boxes(const __grid_constant__ Se
         gather(search, image, job % search.classes, {mapping.x, mapping.y, mapping.z, mapping.w}, keys, boxes, count);
         __syncthreads();
         sort_falling(keys, count);
-        const int kept = search.suppression.threshold > 0 ? suppress(search.suppression, keys, boxes, count) : count;
-        if (threadIdx.x < 32) hand_over(search, job, keys, boxes, count, kept);
+        const int best = min(count, search.suppression.most_candidates);
+        const int kept = search.suppression.threshold > 0 ? suppress(search.suppression, keys, boxes, best) : best;
+        if (threadIdx.x < 32) hand_over(search, job, keys, boxes, best, kept);
         __syncthreads();
     }
 }
@@ -142,9 +142,7 @@ public:
         std::vector<Head> heads;
         int batch = 0;
         for (const auto& [head, logits] : outputs) {
-            heads.push_back({head, logits, head.classes, head.values_per_slot(), search_.predictions,
-                             logits.shape.area() * head.slot_count});
-            heads.back().one_class.classes = 1;
+            heads.push_back({head, logits, search_.predictions, logits.shape.area() * head.slot_count});
             search_.predictions += heads.back().count;
             search_.classes = std::max(search_.classes, head.classes);
             batch = logits.shape.batch;

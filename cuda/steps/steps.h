@@ -29,6 +29,8 @@ void enqueue(Queue& queue, const step::Gate& step);
 void enqueue(Queue& queue, const step::GateBack& step);
 void enqueue(Queue& queue, const step::Dropout& step);
 void enqueue(Queue& queue, const step::YoloLoss& step);
+void enqueue(Queue& queue, const step::SsdLoss& step);
+void enqueue(Queue& queue, const step::UnitLength& step);
 void enqueue(Queue& queue, const step::Update& step);
 
 }  // namespace dusknet::cuda

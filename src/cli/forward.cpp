@@ -61,6 +61,8 @@ int run(Arguments& arguments) {
     PlanOptions options = plan_options(backend->traits(), static_cast<int>(inputs[0].shape[0]));
     options.fusions = options.fusions.without(read_passes_left_out(arguments.flags));
 
+    options.every_head = true;
+
     Inference inference(model.graph, parameters, options);
     do {
         Executor& executor = inference.executor();

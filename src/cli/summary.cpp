@@ -10,22 +10,33 @@ namespace {
 
 int64_t weights_bytes(const Graph& graph) { return 20 + 4 * graph.stored_count(); }
 
+// SSD's priors or YOLO's anchors, over all cells of the maps that give the detections.
+int64_t prior_count(const Graph& graph) {
+    int64_t count = 0;
+    for (const int node : graph.final_heads())
+        count += int64_t{graph.nodes[node].shape.area()} * graph.head(node).slot_count;
+    return count;
+}
+
 void print_json(const Graph& graph) {
     std::vector<std::string> outputs;
     for (const int node : graph.outputs()) {
         const Shape shape = graph.nodes[node].shape;
         outputs.push_back(fmt::format("[{}, {}, {}]", shape.width, shape.height, shape.channels));
     }
-    fmt::print("{{\"layers\": {}, \"parameters\": {}, \"gflop\": {:.9g}, \"weights_bytes\": {}, \"outputs\": [{}]}}\n",
-               graph.layers.size(), graph.learned_count(), graph.flop() / 1e9, weights_bytes(graph),
-               fmt::join(outputs, ", "));
+    fmt::print(
+        "{{\"layers\": {}, \"parameters\": {}, \"gflop\": {:.9g}, \"weights_bytes\": {}, \"outputs\": [{}], "
+        "\"priors\": {}}}\n",
+        graph.layers.size(), graph.learned_count(), graph.flop() / 1e9, weights_bytes(graph), fmt::join(outputs, ", "),
+        prior_count(graph));
 }
 
 void print_table(const Model& model) {
     const Graph& graph = model.graph;
     std::vector<int64_t> parameters(graph.layers.size());
     std::vector<double> flop(graph.layers.size());
-    for (const Parameter& it : graph.parameters) parameters[it.layer] += it.is_statistic() ? 0 : it.count();
+    for (const Parameter& it : graph.parameters)
+        if (it.is_learned()) parameters[it.layer] += it.count();
     for (const Node& node : graph.nodes)
         if (node.layer >= 0) flop[node.layer] += graph.flop(node);
 
@@ -38,8 +49,8 @@ void print_table(const Model& model) {
                    parameters[i] > 0 ? fmt::to_string(parameters[i]) : "",
                    flop[i] > 0 ? fmt::format("{:.3f}", flop[i] / 1e9) : "");
     }
-    fmt::print("{} layers, {} parameters, {:.2f} GFLOP, {} bytes of weights\n", graph.layers.size(),
-               graph.learned_count(), graph.flop() / 1e9, weights_bytes(graph));
+    fmt::print("{} layers, {} parameters, {:.2f} GFLOP, {} bytes of weights, {} priors\n", graph.layers.size(),
+               graph.learned_count(), graph.flop() / 1e9, weights_bytes(graph), prior_count(graph));
 }
 
 void print_plan(const Model& model, Section& flags) {

@@ -3,21 +3,19 @@
 #include <algorithm>
 
 #include "core/parallel.h"
+#include "math/decode.h"
 
 namespace dusknet::cpu {
 namespace {
 
-void decode(const HeadOutput& output, int image, float threshold, BoxMapping mapping, std::vector<Detection>& found) {
+void decode(const HeadOutput& output, int image, ScoreFloor floor, BoxMapping mapping, std::vector<Detection>& found) {
     const Shape shape = output.logits.shape;
-    // A little under logit(threshold): most predictions stop here, before any exponential.
-    const float least = std::log(threshold / (1 - threshold)) - 0.01F;
     for (int cell = 0; cell < shape.area(); ++cell) {
         const float* values = output.logits.at<float>(int64_t{image} * shape.area() + cell);
         for (int slot = 0; slot < output.head.slot_count; ++slot, values += output.head.values_per_slot()) {
-            if (values[YoloHead::objectness] < least) continue;
             const Prediction at{cell % shape.width, cell / shape.width, shape.width, shape.height, slot};
             decode_detections(
-                output.head, at, [&](int i) { return values[i]; }, threshold, mapping,
+                output.head, at, [&](int i) { return values[i]; }, {0, output.head.classes}, floor, mapping,
                 [&](const Detection& detection) { found.push_back(detection); });
         }
     }
@@ -27,8 +25,10 @@ std::vector<Detection> suppress(std::vector<Detection> found, Suppression rule) 
     std::ranges::stable_sort(found, {}, [](const Detection& it) { return std::pair(it.class_id, -it.score); });
     std::vector<Detection> kept;
     std::ptrdiff_t class_start = 0;
+    int rank = 0;  // within the class
     for (const Detection& candidate : found) {
-        if (!kept.empty() && kept.back().class_id != candidate.class_id) class_start = std::ssize(kept);
+        if (!kept.empty() && kept.back().class_id != candidate.class_id) class_start = std::ssize(kept), rank = 0;
+        if (rank++ >= rule.most_candidates) continue;
         const auto beats = [&](const Detection& better) { return suppresses(rule, better.box, candidate.box); };
         if (std::none_of(kept.begin() + class_start, kept.end(), beats)) kept.push_back(candidate);
     }
@@ -45,7 +45,7 @@ public:
         parallel_for(std::ssize(mappings), [&](int64_t image) {
             std::vector<Detection> found;
             for (const HeadOutput& head : heads_)
-                decode(head, static_cast<int>(image), threshold, mappings[image], found);
+                decode(head, static_cast<int>(image), ScoreFloor(threshold), mappings[image], found);
             lists[image] = suppress(std::move(found), suppression);
         });
         return lists;

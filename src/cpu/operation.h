@@ -44,6 +44,10 @@ Operation prepare(const step::Gate& step, Team& team);
 Operation prepare(const step::GateBack& step, Team& team);
 // yolo_loss.cpp
 Operation prepare(const step::YoloLoss& step, Team& team);
+// ssd_loss.cpp
+Operation prepare(const step::SsdLoss& step, Team& team);
+// unit_length.cpp
+Operation prepare(const step::UnitLength& step, Team& team);
 // update.cpp
 Operation prepare(const step::Update& step, Team& team);
 

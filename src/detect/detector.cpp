@@ -4,6 +4,17 @@
 
 namespace dusknet {
 
+namespace {
+
+void keep_best(std::vector<Detection>& list, size_t count) {
+    if (list.size() <= count) return;
+    std::ranges::stable_sort(list, std::greater(), &Detection::score);
+    list.resize(count);
+    std::ranges::stable_sort(list, {}, &Detection::class_id);
+}
+
+}  // namespace
+
 Detector::Detector(Backend& backend, const Model& model, const Weights& weights, int batch)
     : model_(model),
       batch_(batch),
@@ -17,8 +28,7 @@ void Detector::connect() {
     const Graph& graph = model_.graph;
     const Plan& plan = inference_.executor().plan();
     std::vector<HeadOutput> heads;
-    for (const int node : graph.heads())
-        heads.push_back({std::get<op::Yolo>(graph.nodes[node].op).head, plan.outputs[heads.size()]});
+    for (const int node : plan.heads) heads.push_back({graph.head(node), plan.outputs[heads.size()]});
     encoder_ = backend().make_encoder(network_inputs(graph, plan));
     finder_ = backend().make_box_finder(std::move(heads));
 }
@@ -31,12 +41,14 @@ std::vector<std::vector<Detection>> Detector::detect(std::span<const Frame* cons
         const auto some = frames.subspan(lists.size(), std::min<size_t>(batch_, frames.size() - lists.size()));
         const std::vector<BoxMapping> mappings = encoder_->encode(some, fit);
         inference_.executor().run();
-        auto found = finder_->find(mappings, settings.threshold, {settings.nms, model_.nms_exponent});
+        auto found =
+            finder_->find(mappings, settings.threshold, {settings.nms, model_.nms_exponent, model_.most_candidates});
         if (inference_.widen_after_overflow())
             connect();
         else
             std::ranges::move(found, std::back_inserter(lists));
     }
+    for (std::vector<Detection>& list : lists) keep_best(list, model_.most_detections);
     return lists;
 }
 

@@ -21,7 +21,13 @@ std::vector<int> nodes_of(const Graph& graph) {
 }  // namespace
 
 std::vector<int> Graph::inputs() const { return nodes_of<op::Input>(*this); }
-std::vector<int> Graph::heads() const { return nodes_of<op::Yolo>(*this); }
+std::vector<int> Graph::heads() const { return nodes_of<op::Detect>(*this); }
+
+std::vector<int> Graph::final_heads() const {
+    std::vector<int> found = heads();
+    if (!found.empty()) std::erase_if(found, [&, last = group(found.back())](int node) { return group(node) != last; });
+    return found;
+}
 
 std::vector<InputSpec> Graph::input_specs() const {
     std::vector<InputSpec> specs;
@@ -43,18 +49,19 @@ int Graph::flat_size() const {
 
 int64_t Graph::learned_count() const {
     int64_t count = 0;
-    for (const Parameter& parameter : parameters) count += parameter.is_statistic() ? 0 : parameter.count();
+    for (const Parameter& parameter : parameters) count += parameter.is_learned() ? parameter.count() : 0;
     return count;
 }
 
 int64_t Graph::stored_count() const {
     int64_t count = 0;
-    for (const Parameter& parameter : parameters) count += parameter.count();
+    for (const Parameter& parameter : parameters) count += parameter.is_stored() ? parameter.count() : 0;
     return count;
 }
 
 double Graph::flop(const Node& node) const {
-    if (const auto* convolution = std::get_if<op::Convolution>(&node.op))
+    const auto* convolution = std::get_if<op::Convolution>(&node.op);
+    if (convolution != nullptr && parameters[convolution->kernel].role == Role::kernel)
         return 2.0 * parameters[convolution->kernel].count() * node.shape.area();
     if (const auto* gate = std::get_if<op::Gate>(&node.op))
         return 2.0 * parameters[gate->squeeze].count() + 2.0 * parameters[gate->excite].count();
@@ -77,7 +84,7 @@ void initialise(const Graph& graph, Weights& weights, uint64_t seed, int first_l
     weights.resize(graph.flat_size());
     parallel_for(std::ssize(graph.parameters), [&](int64_t index) {
         const Parameter& parameter = graph.parameters[index];
-        if (parameter.layer < first_layer) return;
+        if (parameter.layer < first_layer && parameter.is_stored()) return;
         float* values = &weights[parameter.offset];
         Random random = Random(seed).fork(index);
         if (parameter.role == Role::kernel)

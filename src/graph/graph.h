@@ -15,7 +15,8 @@ struct Node {
     int layer;                // -1 for the [net] input
 };
 
-enum class Role : uint8_t { kernel, bias, scale, mean, variance };
+// A constant has a place in the flat array, but none in a weights file.
+enum class Role : uint8_t { kernel, bias, scale, mean, variance, constant };
 
 struct Parameter {
     static constexpr int alignment = 16;  // floats
@@ -25,10 +26,11 @@ struct Parameter {
     int layer;
     int offset;                // in the flat array of all parameters
     float deviation = 0;       // of a new kernel's random values
-    std::vector<float> start;  // a new bias, where it is not zero
+    std::vector<float> start;  // the first values, where they are not the role's usual ones
 
     int count() const { return static_cast<int>(shape.count()); }
-    bool is_statistic() const { return role == Role::mean || role == Role::variance; }
+    bool is_stored() const { return role != Role::constant; }
+    bool is_learned() const { return role == Role::kernel || role == Role::bias || role == Role::scale; }
 };
 
 struct Layer {
@@ -47,8 +49,11 @@ struct Graph {
 
     std::vector<int> inputs() const;
     std::vector<InputSpec> input_specs() const;
-    std::vector<int> heads() const;    // the detection nodes
-    std::vector<int> outputs() const;  // their inputs, or the last layer when there are none
+    std::vector<int> heads() const;        // the detection nodes
+    std::vector<int> outputs() const;      // their inputs, or the last layer when there are none
+    std::vector<int> final_heads() const;  // those of the last group, which give the detections
+    const DetectionHead& head(int node) const { return std::get<op::Detect>(nodes[node].op).head; }
+    int group(int node) const { return std::get<op::Detect>(nodes[node].op).group; }
 
     int flat_size() const;  // floats in the flat array, padding included
     int64_t learned_count() const;
@@ -63,7 +68,7 @@ struct Graph {
 // One value for each place in the flat array. A kernel is [filter][row][column][channel].
 using Weights = std::vector<float>;
 
-// He kernels, unit scales and variances, and zero for the rest. Layers before `first_layer` are left as they are.
+// He kernels, unit scales and variances, and zero for the rest. Layers before `first_layer` get only their constants.
 void initialise(const Graph& graph, Weights& weights, uint64_t seed, int first_layer = 0);
 
 }  // namespace dusknet

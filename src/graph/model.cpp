@@ -5,7 +5,7 @@
 namespace dusknet {
 
 void Model::require_detector() const {
-    if (graph.heads().empty()) fail("{}: has no detection layer; end each head with [yolo]", origin);
+    if (graph.heads().empty()) fail("{}: has no detection layer; end each head with [yolo] or [ssd]", origin);
     if (!input_faults.empty()) throw Error(input_faults.front());
 }
 

@@ -31,7 +31,9 @@ struct Model {
     int width = 0, height = 0;
     int classes = 0;  // 0 without a detection layer
     bool letterbox = false;
-    float nms_exponent = 0;  // Suppression::distance_exponent
+    float nms_exponent = 0;                                        // Suppression::distance_exponent
+    int most_candidates = INT32_MAX, most_detections = INT32_MAX;  // of a class before NMS, and of an image after it
+    float leaky_slope = 0.1F;
     Training training;
 
     // Faults in the cfg that stop only some uses of it, each with its file and line.

@@ -1,11 +1,12 @@
 // The closed set of ops. Integers named after a parameter index Graph::parameters.
 #pragma once
 #include <variant>
+#include <vector>
 
 #include "graph/input.h"
 #include "math/activation.h"
+#include "math/head.h"
 #include "math/window.h"
-#include "math/yolo.h"
 
 namespace dusknet {
 
@@ -15,12 +16,14 @@ namespace op {
 
 struct Input {
     InputSpec spec;
+    std::vector<float> mean, deviation;  // for each channel, if the cfg gives either; a BatchNorm applies them
 };
 
 struct Convolution {
     Window window;
     int groups = 1;
     int kernel = no_parameter, bias = no_parameter;
+    bool transposed = false;  // the plain one's gradient, as a forward op; the kernel is then constant
 };
 
 // The activation belongs to the op, so that training never stores the normalised values.
@@ -64,18 +67,23 @@ struct Gate {
     int squeeze_bias, squeeze, excite_bias, excite;
 };
 
+// Divides each pixel's channels by their 2-norm.
+struct UnitLength {};
+
 struct Dropout {
     float probability;
 };
 
 // Marks its input as a detection layer's logits. Nothing reads its output.
-struct Yolo {
-    YoloHead head;
+struct Detect {
+    DetectionHead head;
+    int group = 0;  // SSD's maps of one group share a loss
 };
 
 }  // namespace op
 
-using Op = std::variant<op::Input, op::Convolution, op::BatchNorm, op::Activate, op::Add, op::Concat, op::Slice,
-                        op::Upsample, op::MaxPool, op::Average, op::Scale, op::Gate, op::Dropout, op::Yolo>;
+using Op =
+    std::variant<op::Input, op::Convolution, op::BatchNorm, op::Activate, op::Add, op::Concat, op::Slice, op::Upsample,
+                 op::MaxPool, op::Average, op::Scale, op::Gate, op::UnitLength, op::Dropout, op::Detect>;
 
 }  // namespace dusknet

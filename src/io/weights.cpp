@@ -46,7 +46,8 @@ void transpose(const float* from, float* to, int count, int rows, int columns) {
 // How many layers the bytes fill exactly.
 int count_layers(size_t available, const Graph& graph, const std::string& name) {
     std::vector<size_t> needs(graph.layers.size());
-    for (const Parameter& parameter : graph.parameters) needs[parameter.layer] += parameter.count() * sizeof(float);
+    for (const Parameter& parameter : graph.parameters)
+        if (parameter.is_stored()) needs[parameter.layer] += parameter.count() * sizeof(float);
     size_t left = available;
     for (int layer = 0; layer < std::ssize(needs); left -= needs[layer++]) {
         if (left == 0 && needs[layer] > 0) return layer;
@@ -90,12 +91,14 @@ WeightsFile read_partial_weights(const Path& path, const Graph& graph) {
     std::vector<const float*> blocks;
     const auto* next = reinterpret_cast<const float*>(file.bytes().data() + header.bytes());
     for (const Parameter& parameter : graph.parameters) {
-        if (parameter.layer >= layers) break;
-        blocks.push_back(next);
-        next += parameter.count();
+        const bool is_in_file = parameter.is_stored() && parameter.layer < layers;
+        blocks.push_back(is_in_file ? next : nullptr);
+        if (is_in_file) next += parameter.count();
     }
     parallel_for(std::ssize(blocks), [&](int64_t i) {
         const Parameter& it = graph.parameters[i];
+        if (!it.is_stored()) std::ranges::copy(it.start, &weights.values[it.offset]);
+        if (blocks[i] == nullptr) return;
         check_values({blocks[i], static_cast<size_t>(it.count())}, it, graph, name);
         transpose(blocks[i], &weights.values[it.offset], it.shape.batch, it.shape.channels, it.shape.area());
     });
@@ -118,7 +121,7 @@ void write_weights(AtomicFile& file, const Graph& graph, const Weights& values, 
     file.write(std::as_bytes(std::span(&header, 1)));
     std::vector<float> block;
     for (const Parameter& it : graph.parameters) {
-        if (layers && it.layer >= *layers) break;
+        if (!it.is_stored() || (layers && it.layer >= *layers)) continue;
         block.resize(it.count());
         transpose(&values[it.offset], block.data(), it.shape.batch, it.shape.area(), it.shape.channels);
         check_values(block, it, graph, "not saving " + file.path().string());

@@ -19,14 +19,18 @@ double value_count(Shape shape) { return 1.0 * shape.batch * shape.height * shap
 std::string to_string(const Shape& shape) { return fmt::format("{}x{}x{}", shape.width, shape.height, shape.channels); }
 
 Value Builder::output_of(int layer, std::string_view key) const {
-    if (layer < 0) return value(0);
+    if (layer < 0) return first_input();
     const Graph& graph = model_.graph;
     const int node = graph.layers[layer].output;
-    if (std::holds_alternative<op::Yolo>(graph.nodes[node].op))
+    if (std::holds_alternative<op::Detect>(graph.nodes[node].op))
         section_->reject(key, fmt::format("reads {}, but a detection layer has no output; use [route] to continue "
                                           "from an earlier layer",
                                           graph.describe_layer(layer)));
     return value(node);
+}
+
+Value Builder::first_input() const {
+    return value(static_cast<int>(std::ranges::count(model_.graph.nodes, -1, &Node::layer)) - 1);
 }
 
 Value Builder::previous() const { return output_of(layer_index() - 1, ""); }
@@ -99,6 +103,12 @@ int Builder::add_parameter(Role role, Shape shape) {
 }
 
 int Builder::parameter(Role role, int count) { return add_parameter(role, {.channels = count}); }
+
+int Builder::constant(std::vector<float> values) {
+    const int index = parameter(Role::constant, static_cast<int>(values.size()));
+    graph().parameters[index].start = std::move(values);
+    return index;
+}
 
 int Builder::kernel(int filters, int size, int channels) {
     const int index = add_parameter(Role::kernel, {filters, size, size, channels});

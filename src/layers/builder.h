@@ -31,6 +31,7 @@ public:
     void enter(Section& section) { section_ = &section; }
     Value value(int node) const { return {node, model_.graph.nodes[node].shape}; }
     Value previous() const;
+    Value first_input() const;  // as [net] describes it
     // The layers that a key lists, by name or by number.
     std::vector<int> earlier_layers(std::string_view key) const;
     std::vector<Value> earlier_outputs(std::string_view key) const;
@@ -42,6 +43,7 @@ public:
     void refuse_in_training(std::initializer_list<std::string_view> keys);
 
     int parameter(Role role, int count);
+    int constant(std::vector<float> values);
     int kernel(int filters, int size, int channels);
 
     Value emit(const Op& op, const std::vector<Value>& inputs, Shape shape);

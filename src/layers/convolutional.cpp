@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "layers/sections.h"
 
 namespace dusknet::layers {
@@ -28,12 +30,43 @@ Shape output_shape(Section& section, Shape input, Window window, int filters) {
     return {1, (input.height + reach) / window.stride_y + 1, (input.width + reach) / window.stride_x + 1, filters};
 }
 
+// In a weights file's order: the bias, batch norm's three if it has them, and the kernel.
+std::vector<int> new_parameters(Builder& net, Shape kernel, bool normalises) {
+    std::vector<int> all = {net.parameter(Role::bias, kernel.batch)};
+    if (normalises)
+        for (const Role role : {Role::scale, Role::mean, Role::variance})
+            all.push_back(net.parameter(role, kernel.batch));
+    all.push_back(net.kernel(kernel.batch, kernel.width, kernel.channels));
+    return all;
+}
+
+std::vector<int> shared_parameters(Section& section, Builder& net, std::string_view key, Shape kernel,
+                                   bool normalises) {
+    const Graph& graph = net.graph();
+    const std::vector<int> layers = net.earlier_layers(key);
+    if (layers.size() != 1 || graph.layers[layers[0]].type != "convolutional")
+        section.reject(key, fmt::format("{}= takes one earlier [convolutional]", key));
+    // That layer may share in its turn, so its kernel leads to the owner.
+    const Node& product = *std::ranges::find(graph.nodes, layers[0], &Node::layer);
+    const Parameter& theirs = graph.parameters[std::get<op::Convolution>(product.op).kernel];
+    std::vector<int> all;
+    for (int i = 0; i < std::ssize(graph.parameters); ++i)
+        if (graph.parameters[i].layer == theirs.layer) all.push_back(i);
+    const auto describe = [](Shape it, bool with_norm) {
+        return fmt::format("{} filters of {}{}", it.batch, to_string(it), with_norm ? " with batch norm" : "");
+    };
+    if (theirs.shape != kernel || (all.size() > 2) != normalises)
+        section.reject(key, fmt::format("needs {}, but {} has {}; make them alike", describe(kernel, normalises),
+                                        graph.describe_layer(layers[0]), describe(theirs.shape, all.size() > 2)));
+    return all;
+}
+
 }  // namespace
 
-Activation read_activation(Section& section, Activation fallback) {
+Activation read_activation(Section& section, Builder& net, Activation fallback) {
     return section.choice<Activation>("activation", fallback,
                                       {{"linear", {}},
-                                       {"leaky", {Curve::rectifier, 0.1F}},
+                                       {"leaky", {Curve::rectifier, net.model().leaky_slope}},
                                        {"relu", {Curve::rectifier, 0}},
                                        {"logistic", {Curve::logistic}},
                                        {"swish", {Curve::swish}},
@@ -47,8 +80,10 @@ Value convolutional(Section& section, Builder& net) {
     const int groups = section.integer("groups", {.fallback = 1, .min = 1});
     const Window window = read_window(section);
     const bool normalises = section.flag("batch_normalize");
-    const Activation activation = read_activation(section, {Curve::logistic});
+    const Activation activation = read_activation(section, net, {Curve::logistic});
     net.refuse_switches({"xnor", "binary", "bin_output", "flipped", "antialiasing", "coordconv"});
+    const char* share_key = section.has("share_index") ? "share_index" : "share";
+    const bool shares = section.has(share_key);
     section.reject_unread_keys();  // first, since a misspelt key is the likeliest reason for shapes not to fit
     if (x.shape.channels % groups != 0 || filters % groups != 0)
         section.reject("groups", fmt::format("groups={} must divide both the input's {} channels and filters={}",
@@ -58,18 +93,13 @@ Value convolutional(Section& section, Builder& net) {
                                      groups > 1 ? fmt::format(" groups {}", groups) : "", normalises ? " bn" : "",
                                      section.text("activation").value_or("logistic"));
 
-    // Parameters are declared in the weights file's order.
-    const int bias = net.parameter(Role::bias, filters);
-    op::BatchNorm norm{.shift = bias, .activation = activation};
-    if (normalises) {
-        norm.scale = net.parameter(Role::scale, filters);
-        norm.mean = net.parameter(Role::mean, filters);
-        norm.variance = net.parameter(Role::variance, filters);
-    }
-    const int kernel = net.kernel(filters, window.size, x.shape.channels / groups);
+    const Shape kernel{filters, window.size, window.size, x.shape.channels / groups};
+    const std::vector<int> own = shares ? shared_parameters(section, net, share_key, kernel, normalises)
+                                        : new_parameters(net, kernel, normalises);
     const Value product =
-        net.emit(op::Convolution{window, groups, kernel, normalises ? no_parameter : bias}, {x}, shape);
-    return normalises ? net.emit(norm, {product}, shape) : net.activate(product, activation);
+        net.emit(op::Convolution{window, groups, own.back(), normalises ? no_parameter : own[0]}, {x}, shape);
+    if (!normalises) return net.activate(product, activation);
+    return net.emit(op::BatchNorm{own[0], own[1], own[2], own[3], activation}, {product}, shape);
 }
 
 }  // namespace dusknet::layers

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "layers/sections.h"
 
 namespace dusknet::layers {
@@ -33,6 +35,25 @@ InputSpec read_spec(Section& section, Source source) {
     return spec;
 }
 
+// One value for each channel, from a list of one or of all.
+std::vector<float> per_channel(Section& section, std::string_view key, int channels, float fallback) {
+    std::vector<float> values = section.numbers(key);
+    if (values.size() <= 1) return std::vector(channels, values.empty() ? fallback : values[0]);
+    if (std::ssize(values) != channels)
+        section.reject(key, fmt::format("{} needs one number, or one for each of {} channels", key, channels));
+    return values;
+}
+
+// (x - mean) / deviation, as a batch norm of constants. Folding it into a padded convolution would be wrong at the
+// edges.
+Value standardise(Builder& net, Value x, const op::Input& input) {
+    std::vector<float> gains = input.deviation;
+    for (float& gain : gains) gain = 1 / gain;
+    const op::BatchNorm norm{net.constant(std::vector(gains.size(), 0.0F)), net.constant(gains),
+                             net.constant(input.mean), net.constant(std::vector(gains.size(), 1 - 1e-5F))};
+    return net.emit(norm, {x}, x.shape);
+}
+
 Value emit_input(Section& section, Builder& net, Source source) {
     const InputSpec spec = read_spec(section, source);
     // `forward` and `bench` take any tensor, so these stop only the commands that read images.
@@ -44,7 +65,16 @@ Value emit_input(Section& section, Builder& net, Source source) {
         fault("HHA has 3; set channels=3, or encoding=inverse");
     if ((source == Source::colour || source == Source::image) && spec.channels != 1 && spec.channels != 3)
         fault("an image gives 1 or 3; depth comes in through an [input] section of its own");
-    return net.emit(op::Input{spec}, {}, {1, net.model().height, net.model().width, spec.channels});
+    op::Input input{spec};
+    if (section.has("mean") || section.has("deviation")) {
+        input.mean = per_channel(section, "mean", spec.channels, 0);
+        input.deviation = per_channel(section, "deviation", spec.channels, 1);
+        if (std::ranges::max(input.mean) > 1)
+            section.reject("mean", "inputs run from 0 to 1, so divide mean and deviation by 255");
+        if (std::ranges::min(input.deviation) < 1e-6F) section.reject("deviation", "deviation must be above 0");
+    }
+    const Value x = net.emit(input, {}, {1, net.model().height, net.model().width, spec.channels});
+    return input.mean.empty() ? x : standardise(net, x, input);
 }
 
 }  // namespace
@@ -62,7 +92,7 @@ Value input(Section& section, Builder& net) {
     if (const auto encoding = section.text("encoding")) net.layer().detail += " " + *encoding;
     if (source) return emit_input(section, net, *source);
 
-    const Value first = net.value(0);
+    const Value first = net.first_input();
     const int channels = first.shape.channels;
     if (section.integer("channels", {.fallback = channels}) != channels)
         section.reject("channels", fmt::format("source=first is the [net] input again, so set channels={}", channels));

@@ -53,7 +53,7 @@ Value shortcut(Section& section, Builder& net) {
         const Value added = net.emit(op::Add{}, {left, right}, left.shape);
         sum = common == channels ? added : net.concat({added, net.slice(sum, common, channels - common)});
     }
-    return net.activate(sum, read_activation(section));
+    return net.activate(sum, read_activation(section, net));
 }
 
 // [scale_channels]: the previous layer, 1x1xC, multiplies the `from` layer.
@@ -68,7 +68,7 @@ Value scale_channels(Section& section, Builder& net) {
                                            to_string(maps[0].shape), to_string(needed), to_string(gate.shape)));
     net.layer().detail = *section.text("from");
     const Value scaled = net.emit(op::Scale{}, {maps[0], gate}, maps[0].shape);
-    return net.activate(scaled, read_activation(section));
+    return net.activate(scaled, read_activation(section, net));
 }
 
 // [acw], adaptive channel weighting: X = concat(layers); out = X * logistic(W2 relu(W1 mean(X) + b1) + b2).

@@ -28,7 +28,9 @@ constexpr SectionKind kinds[] = {
     {"maxpool", layers::maxpool, "max"},
     {"avgpool", layers::avgpool, "avg"},
     {"dropout", layers::dropout},
+    {"l2norm", layers::l2norm},
     {"yolo", layers::yolo},
+    {"ssd", layers::ssd},
 };
 
 const SectionKind& kind_of(const Section& section) {
@@ -85,11 +87,12 @@ Model build(std::vector<Section> sections, const std::string& text, const std::s
     model.width = first.integer("width", {.min = 1, .max = layers::longest_side});
     model.height = first.integer("height", {.min = 1, .max = layers::longest_side});
     model.letterbox = first.flag("letter_box");
+    model.leaky_slope = first.number("leaky_slope", {.fallback = model.leaky_slope, .min = 0, .max = 1});
     layers::first_input(first, net);
 
     Section no_head("yolo", origin);
-    const auto last_head =
-        std::find_if(sections.rbegin(), sections.rend(), [](auto& it) { return it.type() == "yolo"; });
+    const auto last_head = std::find_if(sections.rbegin(), sections.rend(),
+                                        [](auto& it) { return it.type() == "yolo" || it.type() == "ssd"; });
     layers::read_training(first, last_head == sections.rend() ? no_head : *last_head, net);
     first.reject_unread_keys();
     for (size_t i = 1; i < sections.size(); ++i) read_layer(sections[i], net);

@@ -1,9 +1,37 @@
-// The sections that pick, repeat or average values, and learn nothing.
+// The sections that pick, repeat, average or rescale one layer's values.
 #include <fmt/core.h>
+
+#include <cmath>
 
 #include "layers/sections.h"
 
 namespace dusknet::layers {
+
+namespace {
+
+// A transposed convolution of each channel by a fixed tent: taps 1/4, 3/4, 3/4, 1/4 at stride 2.
+// like= crops the bottom and the right to another layer's size.
+Value upsample_bilinear(Section& section, Builder& net, Value x, int stride, float scale) {
+    Shape shape{1, x.shape.height * stride, x.shape.width * stride, x.shape.channels};
+    if (section.has("like")) {
+        const Shape other = net.earlier_outputs("like")[0].shape;
+        if (divide_up(other.width, stride) != x.shape.width || divide_up(other.height, stride) != x.shape.height)
+            section.reject("like", fmt::format("gives {}, which is not a crop away from like='s {}", to_string(shape),
+                                               to_string(other)));
+        shape = {1, other.height, other.width, shape.channels};
+    }
+    const int size = 2 * stride - stride % 2;
+    const auto tent = [&](int tap) { return 1 - std::abs(tap - (size - 1) / 2.0F) / stride; };
+    std::vector<float> taps;
+    for (int i = 0; i < shape.channels * size * size; ++i)
+        taps.push_back(scale * tent(i % size) * tent(i / size % size));
+    return net.emit(
+        op::Convolution{
+            {size, stride, stride, stride / 2}, shape.channels, net.constant(std::move(taps)), no_parameter, true},
+        {x}, shape);
+}
+
+}  // namespace
 
 Value upsample(Section& section, Builder& net) {
     const Value x = net.previous();
@@ -11,7 +39,11 @@ Value upsample(Section& section, Builder& net) {
     const float scale = section.number("scale", {.fallback = 1});
     if (x.shape.width > longest_side || x.shape.height > longest_side)
         section.reject("stride", fmt::format("cannot enlarge a {} map further", to_string(x.shape)));
-    net.layer().detail = fmt::format("x{}", stride);
+    const bool is_bilinear = section.choice<bool>("mode", false, {{"nearest", false}, {"bilinear", true}});
+    net.layer().detail = fmt::format("x{}{}", stride, is_bilinear ? " bilinear" : "");
+    if (is_bilinear && stride > 32) section.reject("stride", "stride is at most 32 with mode=bilinear");
+    if (is_bilinear) return upsample_bilinear(section, net, x, stride, scale);
+    if (section.has("like")) section.reject("like", "like= needs mode=bilinear");
     return net.emit(op::Upsample{stride, scale}, {x},
                     {1, x.shape.height * stride, x.shape.width * stride, x.shape.channels});
 }
@@ -43,6 +75,14 @@ Value maxpool(Section& section, Builder& net) {
 Value avgpool(Section& /*section*/, Builder& net) {
     const Value x = net.previous();
     return net.emit(op::Average{.in_float = false}, {x}, {.channels = x.shape.channels});
+}
+
+// [l2norm]: each pixel's channels over their 2-norm, times a learned scale for each channel.
+Value l2norm(Section& section, Builder& net) {
+    const Value x = net.previous();
+    const int channels = x.shape.channels, scale = net.parameter(Role::scale, channels);
+    net.graph().parameters[scale].start.assign(channels, section.number("scale", {.fallback = 20}));
+    return net.emit(op::Convolution{{}, channels, scale}, {net.emit(op::UnitLength{}, {x}, x.shape)}, x.shape);
 }
 
 Value dropout(Section& section, Builder& net) {

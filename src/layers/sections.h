@@ -14,14 +14,18 @@ Value upsample(Section& section, Builder& net);
 Value maxpool(Section& section, Builder& net);
 Value avgpool(Section& section, Builder& net);
 Value dropout(Section& section, Builder& net);
+Value l2norm(Section& section, Builder& net);
 Value yolo(Section& section, Builder& net);
+Value ssd(Section& section, Builder& net);
 
 // The input that [net] describes.
 Value first_input(Section& section, Builder& net);
 // The training keys of [net], and those that Darknet takes from the last detection layer.
 void read_training(Section& section, Section& last_head, Builder& net);
 
-Activation read_activation(Section& section, Activation fallback = {});
+Activation read_activation(Section& section, Builder& net, Activation fallback = {});
+// Reads `classes`, and checks the previous layer against the head.
+Value emit_head(Section& section, Builder& net, op::Detect op);
 
 // Limits that keep the arithmetic on sizes within an int.
 constexpr int longest_side = 1 << 15, widest_window = 255;

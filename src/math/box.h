@@ -6,6 +6,10 @@
 
 namespace dusknet {
 
+// Unlike fminf and fmaxf, these are one instruction on a CPU.
+DUSK_HD float smaller(float a, float b) { return a < b ? a : b; }
+DUSK_HD float larger(float a, float b) { return a > b ? a : b; }
+
 // Centre and size, as fractions of the image.
 struct Box {
     float x = 0, y = 0, width = 0, height = 0;
@@ -40,23 +44,24 @@ struct BoxMapping {
 };
 
 DUSK_HD float iou(Box a, Box b) {
-    const float width = fminf(a.right(), b.right()) - fmaxf(a.left(), b.left());
-    const float height = fminf(a.bottom(), b.bottom()) - fmaxf(a.top(), b.top());
+    const float width = smaller(a.right(), b.right()) - larger(a.left(), b.left());
+    const float height = smaller(a.bottom(), b.bottom()) - larger(a.top(), b.top());
     if (width <= 0 || height <= 0) return 0;
     return width * height / (a.width * a.height + b.width * b.height - width * height);
 }
 
 struct Suppression {
-    float threshold = 0.45F;      // 0 turns suppression off
-    float distance_exponent = 0;  // of (centre distance / enclosing diagonal)^2; 0 means plain IoU
+    float threshold = 0.45F;          // 0 turns suppression off
+    float distance_exponent = 0;      // of (centre distance / enclosing diagonal)^2; 0 means plain IoU
+    int most_candidates = INT32_MAX;  // of a class in an image; only the best go on to suppression
 };
 
 DUSK_HD bool suppresses(Suppression rule, Box a, Box b) {
     const float overlap = iou(a, b);
     if (rule.threshold <= 0 || !(overlap > rule.threshold)) return false;
     if (rule.distance_exponent == 0) return true;
-    const float width = fmaxf(a.right(), b.right()) - fminf(a.left(), b.left());
-    const float height = fmaxf(a.bottom(), b.bottom()) - fminf(a.top(), b.top());
+    const float width = larger(a.right(), b.right()) - smaller(a.left(), b.left());
+    const float height = larger(a.bottom(), b.bottom()) - smaller(a.top(), b.top());
     const float distance = (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
     return overlap - powf(distance / (width * width + height * height), rule.distance_exponent) > rule.threshold;
 }

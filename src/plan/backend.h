@@ -52,7 +52,7 @@ public:
 };
 
 struct HeadOutput {
-    YoloHead head;
+    DetectionHead head;
     View logits;
 };
 

@@ -1,5 +1,6 @@
 // Each op's derivative, written once for all devices, and the update that follows.
 #include <algorithm>
+#include <map>
 
 #include "plan/lowering.h"
 
@@ -66,6 +67,10 @@ struct Backward {
     void operator()(const op::Input& /*op*/) const {}
 
     void operator()(const op::Convolution& op) const {
+        if (op.transposed)
+            return derive(0, [&](View dx) {
+                return step::Convolve{dy, to.parameter(op.kernel), dx, op.window, op.groups};
+            });
         if (to.learns(op.bias)) to.emit(step::BiasBack{dy, to.gradient(op.bias)});
         if (to.learns(op.kernel))
             to.emit(step::ConvolveBackKernel{input(), dy, to.gradient(op.kernel), op.window, op.groups});
@@ -144,31 +149,48 @@ struct Backward {
         pass(0, dmeans);
     }
 
+    void operator()(const op::UnitLength& /*op*/) const {
+        derive(0, [&](View dx) { return step::UnitLength{input(), dy, dx}; });
+    }
+
     void operator()(const op::Dropout& op) const {
         if (op.probability == 0) return pass(0, dy);
         derive(0, [&](View dx) { return step::Dropout{dy, dx, to.plan.controls, op.probability, index}; });
     }
 
-    void operator()(const op::Yolo& /*op*/) const { pass(0, dy); }
+    void operator()(const op::Detect& /*op*/) const { pass(0, dy); }
 };
+
+// For each loss, the indices of its outputs: each YOLO head alone, and SSD's maps by group.
+std::vector<std::vector<int>> outputs_by_loss(const Graph& graph, const std::vector<int>& heads) {
+    std::map<int, std::vector<int>> groups;
+    for (int i = 0; i < std::ssize(heads); ++i)
+        groups[graph.head(heads[i]).coding == Coding::ssd ? graph.group(heads[i]) : i].push_back(i);
+    std::vector<std::vector<int>> losses;
+    losses.reserve(groups.size());
+    for (const auto& [group, outputs] : groups) losses.push_back(outputs);
+    return losses;
+}
 
 void emit_losses(Lowering& to, Gradients& gradients) {
     Plan& plan = to.plan;
-    const std::vector<int> heads = to.graph.heads();
-    plan.report = to.floats(1 + static_cast<int>(heads.size()), Storage::kept);
-    if (heads.empty()) {
+    const auto losses = outputs_by_loss(to.graph, plan.heads);
+    plan.report = to.floats(1 + static_cast<int>(losses.size()), Storage::kept);
+    if (losses.empty()) {
         plan.output_gradient = to.map(plan.outputs[0].shape, plan.outputs[0].type, Storage::kept);
         return gradients.add(to.graph.outputs()[0], plan.output_gradient);
     }
     const Shape truths{.batch = to.options.batch, .channels = to.options.learning->truth_capacity * Truths::values};
     plan.truths = plan.add_buffer(truths, Type::f32, 1, Storage::kept);
-    for (int i = 0; i < std::ssize(heads); ++i) {
-        const Node& node = to.graph.nodes[heads[i]];
-        const View dlogits = to.like(plan.outputs[i]);
-        to.layer = node.layer;
-        to.emit(step::YoloLoss{plan.outputs[i], plan.truths, dlogits, plan.report.slice(1 + i, 1),
-                               std::get<op::Yolo>(node.op).head});
-        gradients.add(heads[i], dlogits);
+    for (int index = 0; index < std::ssize(losses); ++index) {
+        step::SsdLoss all{.truths = plan.truths, .loss = plan.report.slice(1 + index, 1)};
+        for (const int i : losses[index]) {
+            all.maps.push_back({plan.outputs[i], to.like(plan.outputs[i]), to.graph.head(plan.heads[i])});
+            gradients.add(plan.heads[i], all.maps.back().dlogits);
+            to.layer = to.graph.nodes[plan.heads[i]].layer;
+        }
+        const auto& [logits, dlogits, head] = all.maps[0];
+        to.emit(head.coding == Coding::ssd ? Work(all) : step::YoloLoss{logits, all.truths, dlogits, all.loss, head});
     }
 }
 

@@ -24,6 +24,8 @@ struct Forward {
 
     View operator()(const op::Convolution& op) const {
         const View y = output();
+        if (op.transposed)
+            return emit(step::ConvolveBackData{input(), to.parameter(op.kernel), y, op.window, op.groups}, y);
         return emit(step::Convolve{input(), to.parameter(op.kernel), y, op.window, op.groups, to.parameter(op.bias)},
                     y);
     }
@@ -88,18 +90,23 @@ struct Forward {
         return emit(step::Gate{input(), result.saved, gate, weights}, gate);
     }
 
+    View operator()(const op::UnitLength& /*op*/) const {
+        const View y = output();
+        return emit(step::UnitLength{.x = input(), .y = y}, y);
+    }
+
     View operator()(const op::Dropout& op) const {
         if (!to.options.learning || op.probability == 0) return input();
         const View y = output();
         return emit(step::Dropout{input(), y, to.plan.controls, op.probability, index}, y);
     }
 
-    View operator()(const op::Yolo& /*op*/) const { return input(); }
+    View operator()(const op::Detect& /*op*/) const { return input(); }
 };
 
-std::vector<bool> needed_nodes(const Graph& graph) {
+std::vector<bool> needed_nodes(const Graph& graph, const std::vector<int>& outputs) {
     std::vector<bool> needed(graph.nodes.size());
-    for (const auto& roots : {graph.inputs(), graph.heads(), graph.outputs()})
+    for (const auto& roots : {graph.inputs(), outputs})
         for (const int node : roots) needed[node] = true;
     for (size_t i = needed.size(); i-- > 0;)
         if (needed[i])
@@ -111,14 +118,17 @@ std::vector<bool> needed_nodes(const Graph& graph) {
 
 void lower_forward(Lowering& lowering) {
     const Graph& graph = lowering.graph;
-    const std::vector<bool> needed = needed_nodes(graph);
+    Plan& plan = lowering.plan;
+    plan.heads = lowering.options.learning || lowering.options.every_head ? graph.heads() : graph.final_heads();
+    const std::vector<int> outputs = plan.heads.empty() ? graph.outputs() : plan.heads;
+    const std::vector<bool> needed = needed_nodes(graph, outputs);
     for (int i = 0; i < std::ssize(graph.nodes); ++i) {
         lowering.layer = graph.nodes[i].layer;
         if (needed[i]) lowering.nodes[i].value = std::visit(Forward{lowering, i}, graph.nodes[i].op);
     }
-    for (const int node : graph.outputs()) {
-        const View output = lowering.plan.outputs.emplace_back(lowering.nodes[node].value);
-        lowering.plan.buffers[output.buffer].storage = Storage::kept;
+    for (const int node : outputs) {
+        const View output = plan.outputs.emplace_back(lowering.nodes[node].value);
+        plan.buffers[output.buffer].storage = Storage::kept;
     }
 }
 

@@ -52,11 +52,12 @@ View Lowering::gradient(int index) const { return learns(index) ? parameter(inde
 bool Lowering::learns(int index) const {
     if (index == no_parameter || !options.learning) return false;
     const Parameter& it = graph.parameters[index];
-    return !it.is_statistic() && graph.layers[it.layer].rate > 0 && it.layer >= options.learning->paused_layers;
+    return it.is_learned() && graph.layers[it.layer].rate > 0 && it.layer >= options.learning->paused_layers;
 }
 
 bool Lowering::uses_batch_statistics(const Node& node) const {
-    return options.learning && graph.layers[node.layer].rate > 0;
+    const bool has_statistics = graph.parameters[std::get<op::BatchNorm>(node.op).mean].is_stored();
+    return options.learning && has_statistics && graph.layers[node.layer].rate > 0;
 }
 
 }  // namespace dusknet

@@ -92,6 +92,13 @@ public:
         return plain("yolo_loss", {{"logits", s.logits}, {"truths", s.truths}},
                      {{"dlogits", s.dlogits}, {"loss", s.loss}});
     }
+    std::string_view operator()(step::SsdLoss& s) {
+        for (step::SsdMap& map : s.maps) plain("", {{"logits", map.logits}}, {{"dlogits", map.dlogits}});
+        return plain("ssd_loss", {{"truths", s.truths}}, {{"loss", s.loss}});
+    }
+    std::string_view operator()(step::UnitLength& s) {
+        return plain("unit_length", {{"x", s.x}, {"dy", s.dy}}, {{"y", s.y}});
+    }
     std::string_view operator()(step::Update& s) {
         update({{"parameters", s.parameters},
                 {"gradients", s.gradients},

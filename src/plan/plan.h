@@ -43,6 +43,7 @@ struct PlanOptions {
     int channel_alignment = 1, lanes = 1;
     Fusions fusions;
     std::optional<Learning> learning;
+    bool every_head = false;  // in inference too, though only the last group gives detections
 };
 
 // What suits a back end.
@@ -53,10 +54,11 @@ struct Plan {
     std::vector<Step> steps;  // in training, the last is the Update
     size_t arena_bytes = 0;
 
-    std::vector<View> inputs, outputs;  // as in the graph
+    std::vector<View> inputs, outputs;
+    std::vector<int> heads;  // the node that takes each output, if the graph detects
     // Training only.
     View controls, truths;
-    View report;           // f32: the gradient's norm, then each head's loss
+    View report;           // f32: the gradient's norm, then each loss
     View output_gradient;  // stands in for the loss when the graph has no detection layer
 
     View add_buffer(Shape shape, Type type, int alignment, Storage storage = Storage::scratch);

@@ -185,7 +185,23 @@ struct Dropout {
 // yolo_gradient for every prediction. truths is f32 [batch, 1, 1, capacity * 5]; loss, one f32, gets the total.
 struct YoloLoss {
     View logits, truths, dlogits, loss;
-    YoloHead head;
+    DetectionHead head;
+};
+
+struct SsdMap {
+    View logits, dlogits;
+    DetectionHead head;
+};
+
+// assign_priors over all the maps and ssd_gradient for every prior, times ssd_loss_scale. The rest is as in YoloLoss.
+struct SsdLoss {
+    std::vector<SsdMap> maps;
+    View truths, loss;
+};
+
+// y = x over each pixel's 2-norm, by unit_factors. With dy, y is the gradient by x instead.
+struct UnitLength {
+    View x, dy, y;
 };
 
 struct Segment {
@@ -206,11 +222,12 @@ struct Update {
 
 }  // namespace step
 
-using Work = std::variant<step::Convolve, step::ConvolveBackData, step::ConvolveBackKernel, step::BiasBack,
-                          step::Moments, step::Normalize, step::NormalizeBackSums, step::NormalizeBack, step::Sum,
-                          step::ActivateBack, step::Copy, step::Upsample, step::UpsampleBack, step::MaxPool,
-                          step::MaxPoolBack, step::Average, step::AverageBack, step::Scale, step::ScaleBackGate,
-                          step::Gate, step::GateBack, step::Dropout, step::YoloLoss, step::Update>;
+using Work =
+    std::variant<step::Convolve, step::ConvolveBackData, step::ConvolveBackKernel, step::BiasBack, step::Moments,
+                 step::Normalize, step::NormalizeBackSums, step::NormalizeBack, step::Sum, step::ActivateBack,
+                 step::Copy, step::Upsample, step::UpsampleBack, step::MaxPool, step::MaxPoolBack, step::Average,
+                 step::AverageBack, step::Scale, step::ScaleBackGate, step::Gate, step::GateBack, step::Dropout,
+                 step::UnitLength, step::YoloLoss, step::SsdLoss, step::Update>;
 
 struct Step {
     Work work;

@@ -10,7 +10,7 @@ namespace {
 int last_filled(const Graph& graph, int layers) {
     int last = 0;
     for (const Parameter& parameter : graph.parameters)
-        if (parameter.layer < layers) last = parameter.layer;
+        if (parameter.is_stored() && parameter.layer < layers) last = parameter.layer;
     return last;
 }
 

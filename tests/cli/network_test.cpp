@@ -41,7 +41,7 @@ NpyArray planes_of(const ColourImage& image) {
 TEST_CASE("summary gives AAFTS-net's size") {
     const std::string expected =
         R"({"layers": 161, "parameters": 91691438, "gflop": 96.7799439, "weights_bytes": 367068876, )"
-        R"("outputs": [[13, 13, 18], [26, 26, 18], [52, 52, 18]]})"
+        R"("outputs": [[13, 13, 18], [26, 26, 18], [52, 52, 18]], "priors": 10647})"
         "\n";
     CHECK(run_shell(project_file("cfg"), "dusknet summary aafts.cfg -json").out == expected);
     CHECK_MENTIONS(run_shell(project_file("cfg"), "dusknet summary yolov3.cfg").out,

@@ -144,5 +144,25 @@ TEST_CASE("new weights are He kernels, and heads start by seeing little") {
     for (const float value : values(4)) squares += value * value;
     CHECK(squares / values(4).size() == doctest::Approx(2.0 / 54).epsilon(0.05).scale(0));
     CHECK((values(0)[9] == 0 && values(1)[9] == 1 && values(2)[9] == 0 && values(3)[9] == 1));
-    CHECK(logistic(values(5)[YoloHead::objectness]) == doctest::Approx(0.01));
+    CHECK(logistic(values(5)[DetectionHead::objectness]) == doctest::Approx(0.01));
+}
+
+TEST_CASE("the SSD family's sections refuse what does not fit") {
+    CHECK_MENTIONS(error_in("[conv] filters=8 [ssd] classes=1 min_size=2,3 ratios=2"), "set filters=36");
+    CHECK_MENTIONS(error_in("[ssd] classes=1 min_size=2,3 max_size=4"), "a max_size for each min_size");
+    CHECK_MENTIONS(error_in("[dropout] [ssd] classes=1 min_size=2 [route] layers=0 [yolo] classes=1 anchors=1,1"),
+                   "cannot be mixed");
+    CHECK_MENTIONS(error_in("[conv] filters=6 name=a [conv] filters=6 size=3 share=a"),
+                   "needs 6 filters of 3x3x6, but layer 0");
+    CHECK_MENTIONS(error_in("[conv] [upsample] mode=bilinear like=0"), "not a crop away");
+    CHECK_MENTIONS(error_in("mean=104,117,123,1,1,1 [conv]"), "divide mean and deviation by 255");
+    CHECK_MENTIONS(error_in("mean=.4,.5 [conv]"), "one for each of 6 channels");
+}
+
+TEST_CASE("shared layers, fixed taps and input statistics take no room in a weights file") {
+    const Graph graph =
+        model_of(net +
+                 std::string("mean=.5 [conv] filters=6 [conv] filters=6 share=0 [upsample] mode=bilinear [l2norm]"))
+            .graph;
+    CHECK(graph.stored_count() == 42 + 6);
 }

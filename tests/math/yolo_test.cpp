@@ -1,7 +1,6 @@
-#include "math/yolo.h"
-
 #include <array>
 
+#include "math/decode.h"
 #include "support/harness.h"
 
 using namespace dusknet;
@@ -13,7 +12,7 @@ template <class T>
 using Values = std::array<T, 7>;
 
 // Two classes, and the larger two of three anchors.
-YoloHead head() {
+DetectionHead head() {
     return {.classes = 2,
             .anchor_count = 3,
             .slot_count = 2,
@@ -23,7 +22,7 @@ YoloHead head() {
 }
 
 // Column 1 and row 2 of 4x4.
-Values<float> gradient(const YoloHead& it, int slot, Values<float> logits, const std::vector<float>& truths) {
+Values<float> gradient(const DetectionHead& it, int slot, Values<float> logits, const std::vector<float>& truths) {
     Values<float> result;
     result.fill(NAN);
     yolo_gradient(
@@ -37,12 +36,13 @@ double cross_entropy(double logit, double target) { return std::log1p(std::exp(l
 }  // namespace
 
 TEST_CASE("yolo decodes by Darknet's formulas") {
-    YoloHead it = head();
+    DetectionHead it = head();
     it.scale_x_y = 1.2F;
     const Values<float> logits = {0, std::log(3.0F), std::log(2.0F), 0, 0, std::log(3.0F), 0};
     std::vector<Detection> found;
     decode_detections(
-        it, {1, 2, 4, 5, 0}, [&](int i) { return logits[i]; }, 0.25F, {}, [&](Detection one) { found.push_back(one); });
+        it, {1, 2, 4, 5, 0}, [&](int i) { return logits[i]; }, {0, 2}, ScoreFloor(0.25F), {},
+        [&](Detection one) { found.push_back(one); });
     REQUIRE(found.size() == 1);  // class 1 scores exactly the threshold
     CHECK(found[0].score == Approx(0.375));
     CHECK(found[0].box.x == Approx(1.5 / 4));
@@ -83,9 +83,9 @@ TEST_CASE("yolo matches truths by Darknet's rules") {
     CHECK(gradient(head(), 1, overlapping, middling) == zeros);
     CHECK(gradient(head(), 1, classless, middling) == background);
 
-    YoloHead generous = head();
+    DetectionHead generous = head();
     generous.iou_thresh = 0.1F;
-    CHECK(gradient(generous, 1, zeros, middling)[YoloHead::objectness] == -0.5F);
+    CHECK(gradient(generous, 1, zeros, middling)[DetectionHead::objectness] == -0.5F);
     const Values<float> both =
         gradient(head(), 0, zeros, {0, 0.375F, 0.625F, 0.2F, 0.3F, 1, 0.375F, 0.625F, 0.2F, 0.3F});
     CHECK((both[5] == -0.5F && both[6] == -0.5F));

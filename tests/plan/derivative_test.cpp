@@ -21,7 +21,7 @@ void check_gradients(const Case& row, const Graph& graph) {
     const std::vector<double> gradients = reference.read(plan.buffers[static_cast<int>(Storage::gradients)].whole);
 
     for (const Parameter& parameter : graph.parameters) {
-        if (parameter.is_statistic() || graph.layers[parameter.layer].rate == 0) continue;
+        if (!parameter.is_learned() || graph.layers[parameter.layer].rate == 0) continue;
         const std::vector<float> direction = random_values(parameter.count(), parameter.offset);
         const auto loss_after_moving = [&](double distance) {
             for (int i = 0; i < parameter.count(); ++i)
@@ -43,7 +43,7 @@ void check_gradients(const Case& row, const Graph& graph) {
 
 }  // namespace
 
-// [yolo]'s loss has its own check, in math/yolo_test.cpp.
+// The detection losses have their own checks, in math/.
 TEST_CASE("every op's derivative matches finite differences in double") {
     for (const Case& row : cases())
         if (const Graph graph = model_of(row.cfg).graph; graph.heads().empty()) check_gradients(row, graph);

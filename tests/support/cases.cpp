@@ -67,6 +67,26 @@ std::vector<Case> layer_cases() {
         {"acw", 3, fed(6, 5, 8) + halves + "[acw] layers=a,-1 reduction=4 [conv] filters=8" + bn},
         {"acw of three odd parts", 2,
          fed(6, 5, 5) + halves + "[acw] layers=-1,0,a reduction=3 [conv] filters=4 size=3"},
+        {"standardised input", 2,
+         "[net] width=7 height=5 mean=.4,.5,.6 deviation=.2 leaky_slope=.01 [conv] filters=8 size=3 pad=1 "
+         "activation=leaky"},
+        {"l2norm", 2, fed(5, 4, 45) + "[l2norm] [conv] filters=8 activation=relu [l2norm] scale=2"},
+        {"bilinear upsample", 2,
+         fed(7, 6, 19) + "[maxpool] size=2 stride=2 [upsample] mode=bilinear like=0 [route] layers=0,-1 [upsample] "
+                         "mode=bilinear stride=3"},
+        {"shared weights", 2,
+         fed(6, 5, 8) + "[conv] filters=8 size=3 name=a" + bn +
+             "[maxpool] size=2 stride=2 [conv] filters=8 size=3 share=a" + bn +
+             "[conv] filters=8 activation=relu [conv] filters=8 share_index=-1"},
+        {"ssd", 3,
+         fed(21, 13, 6) + "[conv] filters=24 activation=linear [ssd] classes=3 min_size=2.1 ratios=2 match_thresh=.6 "
+                          "negative_thresh=.4 box_weight=2 "
+                          "[route] layers=0 [conv] filters=64 size=3 stride=3 activation=linear [ssd] classes=3 "
+                          "min_size=3.2,4.7 max_size=4.7,7.1 ratios=1.7 clip=1 "
+                          "[route] layers=1 [ssd] classes=3 min_size=3.3 ratios=3 group=1"},
+        {"yolo with ciou", 3,
+         fed(5, 4, 6) + "[conv] filters=12 activation=linear [yolo] classes=1 anchors=.6,.5,1.2,1.4 iou_loss=ciou "
+                        "iou_thresh=.2 max_delta=2"},
         {"yolo", 3,
          fed(5, 4, 6) + "[conv] filters=24 activation=linear [yolo] classes=3 num=4 mask=0,1,3 "
                         "anchors=0.3,0.3,1,0.5,0.6,1.4,1.6,1.4 "
@@ -138,7 +158,7 @@ Weights random_weights(const Graph& graph, uint64_t seed) {
     initialise(graph, weights, seed);
     Random random(seed);
     for (const Parameter& it : graph.parameters)
-        if (it.role != Role::kernel)
+        if (it.role != Role::kernel && it.is_stored())
             for (int i = 0; i < it.count(); ++i) weights[it.offset + i] += random.uniform(-0.4F, 0.4F);
     return weights;
 }

@@ -285,6 +285,18 @@ struct Steps {
         });
     }
 
+    void operator()(const step::UnitLength& s) const {
+        for (int64_t p = 0; p < s.x.shape.pixels(); ++p) {
+            const double* x = at(s.x, p);
+            double squares = 1e-10, along = 0;
+            for (int c = 0; c < s.x.shape.channels; ++c) squares += x[c] * x[c], along += x[c] * optional(s.dy, p, c);
+            for (int c = 0; c < s.x.shape.channels; ++c)
+                at(s.y, p)[c] = (s.dy ? at(s.dy, p)[c] - x[c] * along / squares : x[c]) / std::sqrt(squares);
+        }
+    }
+
+    void operator()(const step::SsdLoss& s) const { reference_ssd_loss(memory, s); }
+
     void operator()(const step::Update& s) const {
         const Controls controls = memory.controls(s.controls);
         double *weights = at(s.parameters), *gradients = at(s.gradients);

@@ -30,6 +30,8 @@ private:
     std::vector<std::vector<double>> arrays_;
 };
 
+void reference_ssd_loss(Reference& memory, const step::SsdLoss& step);
+
 // |a - b| / max(|b|, floor) in the 2-norm; NaN if either holds one.
 template <class A, class B>
 double relative_error(const A& a, const B& b, double floor = 1e-30) {

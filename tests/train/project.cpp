@@ -32,7 +32,7 @@ std::vector<std::vector<float>> Project::learned(const Path& weights) const {
     const Weights all = read_weights(*this / weights, graph);
     std::vector<std::vector<float>> values;
     for (const Parameter& it : graph.parameters)
-        if (!it.is_statistic()) values.emplace_back(all.begin() + it.offset, all.begin() + it.offset + it.count());
+        if (it.is_learned()) values.emplace_back(all.begin() + it.offset, all.begin() + it.offset + it.count());
     return values;
 }
 
