@@ -15,7 +15,7 @@
 namespace dusknet::cuda {
 namespace {
 
-constexpr int crew_threads = 1024;
+constexpr int crew_threads = 512;
 
 struct BlockCrew {
     static constexpr int stride = crew_threads;
@@ -36,7 +36,7 @@ struct BlockCrew {
         sync();
         if (first % 32 == 0) of_warps[first / 32] = value;
         sync();
-        value = of_warps[first % 32];
+        value = first % 32 < crew_threads / 32 ? of_warps[first % 32] : 0;
         across_warp();
         return value;
     }

@@ -43,11 +43,21 @@ struct BoxMapping {
     }
 };
 
+// Rounded by itself, never as part of a fused multiply-add, so that both devices break ties between boxes alike.
+DUSK_HD float area_of(float width, float height) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(width, height);
+#else
+    return width * height;
+#endif
+}
+
 DUSK_HD float iou(Box a, Box b) {
     const float width = smaller(a.right(), b.right()) - larger(a.left(), b.left());
     const float height = smaller(a.bottom(), b.bottom()) - larger(a.top(), b.top());
     if (width <= 0 || height <= 0) return 0;
-    return width * height / (a.width * a.height + b.width * b.height - width * height);
+    const float shared = area_of(width, height);
+    return shared / (area_of(a.width, a.height) + area_of(b.width, b.height) - shared);
 }
 
 struct Suppression {

@@ -20,7 +20,7 @@ DUSK_HD Box yolo_box(const DetectionHead& head, Prediction at, Logits logits) {
 
 // A truth trains the anchor closest to its shape, and any other above iou_thresh, in the cell that holds its centre.
 DUSK_HD bool is_responsible(const DetectionHead& head, Prediction at, Box truth) {
-    const auto cell = [](float position, int cells) { return static_cast<int>(fminf(position * cells, cells - 1)); };
+    const auto cell = [](float position, int cells) { return static_cast<int>(smaller(position * cells, cells - 1)); };
     if (cell(truth.x, at.columns) != at.column || cell(truth.y, at.rows) != at.row) return false;
     const auto fit = [&](int anchor) {
         return iou({0, 0, truth.width, truth.height}, {0, 0, head.anchor_width[anchor], head.anchor_height[anchor]});
