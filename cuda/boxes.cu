@@ -103,16 +103,17 @@ DUSK_DEVICE int suppress(Suppression rule, uint64_t* keys, const Box* boxes, int
 
 // For one warp.
 DUSK_DEVICE void hand_over(const Search& search, int job, const uint64_t* keys, const Box* boxes, int count, int kept) {
-    int next = 0;
-    if (threadIdx.x == 0) search.lists[job] = {next = kept == 0 ? 0 : atomicAdd(search.total, kept), kept};
+    const int lane = threadIdx.x;
+    int next = lane == 0 && kept > 0 ? atomicAdd(search.total, kept) : 0;
+    if (lane == 0) search.lists[job] = {next, kept};
     next = __shfl_sync(~0U, next, 0);
     if (next + kept > search.capacity) return;
     for (int first = 0; first < count; first += 32) {
-        const uint64_t key = first + threadIdx.x < count ? keys[first + threadIdx.x] : 0;
+        const uint64_t key = first + lane < count ? keys[first + lane] : 0;
         const unsigned survivors = __ballot_sync(~0U, key != 0);
         if (key != 0)
-            search.detections[next + __popc(survivors & ((1U << threadIdx.x) - 1))] = {
-                job % search.classes, score_of(key), boxes[prediction_of(key)]};
+            search.detections[next + __popc(survivors & ((1U << lane) - 1))] = {job % search.classes, score_of(key),
+                                                                                boxes[prediction_of(key)]};
         next += __popc(survivors);
     }
 }

@@ -205,22 +205,23 @@ DUSK_DEVICE bool join_ranks(const Product& product, const Assignment& job, float
     DUSK_UNROLL
     for (int i = 0; i < fours; ++i) {
         float* four = &sums[i / per_slab][i % per_slab * 4];
-        __stcg(&parts[(job.rank * fours + i) * threads], float4{four[0], four[1], four[2], four[3]});
+        parts[(job.rank * fours + i) * threads] = {four[0], four[1], four[2], four[3]};
         four[0] = four[1] = four[2] = four[3] = 0;
     }
     __threadfence();  // the parts are out before the count rises
     __syncthreads();
     bool is_last = false;
     if (threadIdx.x == 0) {
-        is_last = atomicInc(&product.counters[tile], split - 1) == split - 1;
-        __threadfence();  // and are read only after it has
+        const unsigned last = split - 1;
+        is_last = atomicInc(&product.counters[tile], last) == last;  // which also returns it to 0
+        __threadfence();                                             // and are read only after it has
     }
     if (__syncthreads_or(is_last) == 0) return false;
 #pragma unroll 1
     for (int rank = 0; rank < split; ++rank) {
         DUSK_UNROLL
         for (int i = 0; i < fours; ++i) {
-            const float4 part = __ldcg(&parts[(rank * fours + i) * threads]);
+            const float4 part = parts[(rank * fours + i) * threads];
             float* four = &sums[i / per_slab][i % per_slab * 4];
             four[0] += part.x, four[1] += part.y, four[2] += part.z, four[3] += part.w;
         }

@@ -4,7 +4,7 @@
 // whole
 //            share of a row, and the input never passes through shared memory. The weights wait there, already in the
 //            lanes' order, while a block works through many tiles.
-// Checked    By the parity cases (tests/cuda/convolution_test.cpp).
+// Checked    By the parity cases (tests/cuda/parity_test.cpp).
 #include "cuda/ampere/ptx.cuh"
 #include "cuda/convolution/epilogue.cuh"
 #include "cuda/runtime/queue.cuh"

@@ -25,15 +25,19 @@ DUSK_DEVICE void arrive_expecting(uint32_t barrier, int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
 }
 
-// Waits for the end of the phase with this parity. A new barrier has just ended one with parity 1.
-DUSK_DEVICE void wait_for_phase(uint32_t barrier, uint32_t parity) {
+DUSK_DEVICE bool has_phase_ended(uint32_t barrier, uint32_t parity) {
     uint32_t ended = 0;
-    do {
-        asm volatile("{\n.reg .pred p;\nmbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\nselp.u32 %0, 1, 0, p;\n}"
-                     : "=r"(ended)
-                     : "r"(barrier), "r"(parity)
-                     : "memory");
-    } while (ended == 0);
+    asm volatile("{\n.reg .pred p;\nmbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\nselp.u32 %0, 1, 0, p;\n}"
+                 : "=r"(ended)
+                 : "r"(barrier), "r"(parity)
+                 : "memory");
+    return ended != 0;
+}
+
+// A new barrier has just ended a phase with parity 1.
+DUSK_DEVICE void wait_for_phase(uint32_t barrier, uint32_t parity) {
+    while (!has_phase_ended(barrier, parity)) {
+    }
 }
 
 // True in one lane. Code around it stays uniform, so the compiler keeps a copy's operands in uniform registers.

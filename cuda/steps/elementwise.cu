@@ -9,8 +9,10 @@
 namespace dusknet::cuda {
 namespace {
 
+// Whole waves of the two or three blocks that fit, and few, since each first works out its constants.
 Launch over(const Queue& queue, const View& map) {
-    return Sweep{map.shape.channels, map.shape.pixels()}.on(queue.card());
+    return Sweep{.channels = map.shape.channels, .pixels = map.shape.pixels(), .blocks_per_multiprocessor = 6}.on(
+        queue.card());
 }
 
 bool is_whole_eights(const View& view) {
@@ -165,7 +167,7 @@ void enqueue(Queue& queue, const step::MaxPool& step) {
         Winners winners;
         DUSK_UNROLL
         for (int i = 0; i < 8; ++i) best[i] = -FLT_MAX, winners.taps[i] = UINT16_MAX;
-        each_tap(step.window, raster.position(pixel), step.x.shape, [&](int from, int tap) {
+        each_tap(InputsOf{step.window, step.x.shape}, raster.position(pixel), [&](int from, int tap) {
             const Eight values = load_eight(step.x, from, channel);
             DUSK_UNROLL
             for (int i = 0; i < 8; ++i)
@@ -179,10 +181,10 @@ void enqueue(Queue& queue, const step::MaxPool& step) {
 void enqueue(Queue& queue, const step::MaxPoolBack& step) {
     int* overflow = queue.overflow_flag(step.dx.type);
     const Raster raster(step.dx.shape);
-    const Reaches reaches(step.window);
+    const OutputsOf outputs{step.window, step.dy.shape};
     for_each_eight(queue, step.dx.shape, [=] __device__(int pixel, int channel) {
         Eight sum{};
-        reaches.each(raster.position(pixel), step.dy.shape, [&](int from, int tap) {
+        each_tap(outputs, raster.position(pixel), [&](int from, int tap) {
             const auto winners = same_bits<Winners>(uint4(narrow_bits(step.winners, from, channel)));
             const Eight gradient = load_eight(step.dy, from, channel);
             DUSK_UNROLL

@@ -51,7 +51,7 @@ struct PackedCopy {
 };
 
 // The update works through the segments in pieces, one block to each.
-constexpr int piece_values = 4 * 256 * 2;
+constexpr int piece_values = 4 * 256 * 4;
 
 struct Target {
     step::Segment segment;
@@ -172,7 +172,7 @@ __global__ void __launch_bounds__(256)
     sums[sweep_thread()] = sum;
     __syncthreads();
     if (!writes) return;
-    for (int other = 1; other < blockDim.y; ++other) sum += sums[other * blockDim.x + threadIdx.x];
+    for (unsigned other = 1; other < blockDim.y; ++other) sum += sums[other * blockDim.x + threadIdx.x];
     dkernel[i] = sum;
 }
 

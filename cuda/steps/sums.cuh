@@ -33,12 +33,12 @@ struct SummingSweep {
 // Every thread of the block must call it.
 DUSK_DEVICE void leave_partial_sums(const Partials& partials, const Eight& first, const Eight& second) {
     __shared__ Eight table[2][sweep_threads];
-    const int thread = sweep_thread(), channel = 8 * blockIdx.y * blockDim.x + thread;
+    const int thread = sweep_thread(), channel = blockIdx.y * sweep_width() + thread;
     table[0][thread] = first, table[1][thread] = second;
     __syncthreads();
-    if (thread >= 8 * blockDim.x || channel >= partials.channels) return;
+    if (thread >= sweep_width() || channel >= partials.channels) return;
     float2 sums{};
-    for (int from = thread / 8; from < blockDim.x * blockDim.y; from += blockDim.x)
+    for (unsigned from = thread / 8; from < blockDim.x * blockDim.y; from += blockDim.x)
         sums.x += table[0][from][thread % 8], sums.y += table[1][from][thread % 8];
     partials.at(blockIdx.z * gridDim.x + blockIdx.x, channel) = sums;
 }

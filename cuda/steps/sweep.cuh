@@ -12,9 +12,11 @@ constexpr int sweep_threads = 256;
 
 struct Sweep {
     int channels;
-    int64_t pixels;    // in a section
-    int sections = 1;  // which the kernel tells apart by blockIdx.z
-    int pixels_per_thread = 4, blocks_per_multiprocessor = 24, widest = 32;
+    int64_t pixels;                      // in a section
+    int sections = 1;                    // which the kernel tells apart by blockIdx.z
+    int pixels_per_thread = 4;           // at least, where there are enough
+    int blocks_per_multiprocessor = 24;  // at most, over the kernel's whole run
+    int widest = 32;
 
     Launch on(const Card& card) const {
         const int units = divide_up(channels, 8), strips = divide_up(units, widest);
@@ -25,6 +27,7 @@ struct Sweep {
     }
 };
 
+DUSK_DEVICE int sweep_width() { return 8 * blockDim.x; }  // a block's channels
 DUSK_DEVICE int sweep_channel() { return 8 * (blockIdx.y * blockDim.x + threadIdx.x); }
 DUSK_DEVICE int sweep_thread() { return threadIdx.y * blockDim.x + threadIdx.x; }
 DUSK_DEVICE int sweep_first_pixel() { return blockIdx.x * blockDim.y + threadIdx.y; }
@@ -34,8 +37,8 @@ DUSK_DEVICE int sweep_stride() { return gridDim.x * blockDim.y; }
 template <int Count, class Compute>
 DUSK_DEVICE void share_constants(int channels, Eight (&mine)[Count], Compute compute) {
     __shared__ Eight table[Count][32];
-    const int thread = sweep_thread(), channel = 8 * blockIdx.y * blockDim.x + thread;
-    if (thread < 8 * blockDim.x) {
+    const int thread = sweep_thread(), channel = blockIdx.y * sweep_width() + thread;
+    if (thread < sweep_width()) {
         float constants[Count] = {};
         if (channel < channels) compute(channel, constants);
         DUSK_UNROLL

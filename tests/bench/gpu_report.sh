@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the GPU tests and every GPU benchmark, and writes it all to one file. It ends within eight minutes: a part that
+# Runs the GPU tests and every GPU benchmark, and writes it all to one file. It ends within LIMIT seconds: a part that
 # runs out of time or fails is named in the report, and the rest go on.
 # Usage: gpu_report.sh [REPORT]
 set -uo pipefail
@@ -14,7 +14,7 @@ dusknet=$PWD/dusknet
 : "${PAIR_WIDTH:=640}" "${STEREO_SIZE:=1024x440}"
 read -ra flags <<< "$BENCH_FLAGS"
 
-device=$("$dusknet" bench cfg/aafts-tiny.cfg -width 32 -height 32 -runs 1 2>&1 > /dev/null)
+device=$("$dusknet" bench cfg/aafts-tiny.cfg -width 32 -height 32 -runs 1 2>&1 > /dev/null | head -1)
 if [[ $device != GPU* ]]; then
     echo "gpu-report needs a GPU, but dusknet says: $device" >&2
     exit 1

@@ -1,9 +1,13 @@
 #include "support/parity.h"
 
+#include <algorithm>
+
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "plan/inference.h"
 #include "support/harness.h"
 #include "support/reference.h"
+#include "train/stand_ins.h"
 
 using namespace dusknet;
 using namespace dusknet::test;
@@ -63,6 +67,25 @@ TEST_CASE("whole inference matches the CPU's with each pass on and off") {
         options.fusions = options.fusions.without({static_cast<Fusion>(pass)});
         CHECK(relative_error(run_whole(*gpu, row, options).outputs, expected.outputs) < 3e-3);
     }
+}
+
+TEST_CASE("a model beyond fp16's range moves to f32 and gives the CPU's answer") {
+    if (!has_gpu()) return;
+    const Model model = model_of(fed(5, 4, 8) + "[conv] filters=8 activation=leaky [conv] filters=8 activation=linear");
+    Weights weights = random_weights(model.graph);
+    for (float& weight : weights) weight *= 500;
+    const auto outputs_on = [&](Backend& backend) {
+        ParameterStore parameters(backend, model.graph, weights);
+        Inference network(model.graph, parameters, plan_options(backend.traits(), 1));
+        do {
+            feed_random_batch(network.executor(), 1, 1);
+            network.executor().run();
+        } while (network.widen_after_overflow());
+        return network.executor().read(network.executor().plan().outputs[0]);
+    };
+    const std::vector<float> expected = outputs_on(*cpu::open());
+    CHECK(std::ranges::max(expected) > 1e6);
+    CHECK(relative_error(outputs_on(*cuda::open({})), expected) < 1e-5);
 }
 
 TEST_SUITE_END();
