@@ -30,6 +30,19 @@ struct Parsed {
     std::string problem;  // held back until the line is known to be this command's
 };
 
+// Takes the values that follow the flag at line[i], and gives the place of the last.
+size_t take_list(const Flag& flag, std::span<const std::string> line, size_t i, Parsed& parsed) {
+    const size_t count = split(flag.value, " ").size();
+    std::vector<std::string> values;
+    if (const size_t equals = line[i].find('='); equals != std::string::npos)
+        values.push_back(line[i].substr(equals + 1));
+    while (values.size() < count && i + 1 < line.size() && !flag_name(line[i + 1])) values.push_back(line[++i]);
+    if (values.size() < count)
+        parsed.problem = fmt::format("needs {0} values after -{1}: -{1} {2}", count, flag.name, flag.value);
+    parsed.arguments.lists.emplace(flag.name, values);
+    return i;
+}
+
 Parsed parse(const Command& command, std::span<const std::string> line) {
     Parsed parsed;
     for (size_t i = 0; i < line.size(); ++i) {
@@ -39,6 +52,10 @@ Parsed parse(const Command& command, std::span<const std::string> line) {
             continue;
         }
         const Flag* flag = find_flag(command, *name);
+        if (flag != nullptr && flag->value.find(' ') != std::string_view::npos) {
+            i = take_list(*flag, line, i, parsed);
+            continue;
+        }
         const size_t equals = line[i].find('=');
         std::string value = "1";
         if (flag == nullptr) {
@@ -65,7 +82,7 @@ Parsed parse(const Command& command, std::span<const std::string> line) {
 void print_help(const Command& command) {
     fmt::print("usage: dusknet {} {}\n\n{}\n\n", command.words, command.arguments, command.summary);
     for (const Flag& flag : command.flags)
-        fmt::print("  {:26} {}\n", fmt::format("-{} {}", flag.name, flag.value), flag.help);
+        fmt::print("  {:29} {}\n", fmt::format("-{} {}", flag.name, flag.value), flag.help);
 }
 
 void print_commands(FILE* stream) {
@@ -105,6 +122,13 @@ Registration::Registration(Command (*describe)()) { commands().push_back(describ
 std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
     flags.insert(flags.end(), more.begin(), more.end());
     return flags;
+}
+
+void refuse_to_overwrite(const Path& output, std::span<const std::string> inputs) {
+    std::error_code absent;
+    for (const std::string& input : inputs)
+        if (std::filesystem::equivalent(output, input, absent))
+            fail("{}: is one of the command's inputs, and would be lost; give OUT another name", output.string());
 }
 
 int dispatch(std::span<const std::string> line) {

@@ -50,6 +50,7 @@ Start read_start(Arguments& arguments, const Model& model) {
     StartOptions options{.clear = arguments.flags.flag("clear")};
     if (arguments.positional.size() > 2) options.weights = arguments.positional[2];
     if (arguments.flags.has("seed")) options.seed = read_seed(arguments.flags);
+    for (const auto& [flag, files] : arguments.lists) options.donors.push_back({files[0], files[1]});
     return find_start(model, options);
 }
 
@@ -61,11 +62,11 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
         .model = model,
         .names = read_class_names(data, model.classes),
         .map_epochs = flags.number("mAP_epochs", {.fallback = 4, .min = 0}),
-        .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 1})),
+        .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 0})),
         .backup = data.backup,
         .chart = flags.text("chart").value_or("chart.png"),
         .interruption = &interruption};
-    if (job.last_step <= done_steps)
+    if (done_steps > 0 && job.last_step <= done_steps)
         flags.reject("iterations",
                      fmt::format("is the step to stop at, and these weights are already at step {}", done_steps));
     if (done_steps > 0) job.resumed_from = arguments.positional[2];
@@ -94,6 +95,12 @@ int run(Arguments& arguments) {
         read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch), *devices[0], *group);
     if (group->rank == 0) prepare_folder(job.backup);
 
+    if (job.last_step == 0) {
+        if (group->rank == 0) save_untrained(job, start.checkpoint);
+        group->leave();
+        return 0;
+    }
+
     stop_gently_on_signals();
     std::atomic<bool> finished = false;
     if (devices.size() == 1) {
@@ -114,16 +121,18 @@ int run(Arguments& arguments) {
 const Registration registration([] {
     return Command{
         "detector train", "DATA CFG [WEIGHTS]",
-        "Trains a detector: from random weights, a partial file or a checkpoint.",
-        std::vector<Flag>{{"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
-                          {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
-                          {"clear", "", "start the schedule again, to fine-tune finished weights"},
-                          {"iterations", "N", "save and stop at step N, leaving the schedule as it is"},
-                          {"gpus", "0,1", "share each batch among these GPUs"},
-                          {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
-                          {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
-                          {"cache", "MIB", "memory for decoded samples"},
-                          {"dont_show", "", "accepted for Darknet's scripts; there is no window"}} +
+        "Trains a detector: from random weights, a partial file, other networks or a checkpoint.",
+        std::vector<Flag>{
+            {"from", "OTHER.cfg OTHER.weights", "start from another network's layers; repeat it, and later files win"},
+            {"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
+            {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
+            {"clear", "", "start the schedule again, to fine-tune finished weights"},
+            {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
+            {"gpus", "0,1", "share each batch among these GPUs"},
+            {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
+            {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
+            {"cache", "MIB", "memory for decoded samples"},
+            {"dont_show", "", "accepted for Darknet's scripts; there is no window"}} +
             data_flags() + device_flags(),
         run};
 });

@@ -33,6 +33,14 @@ std::string resume(const Model& model, const Path& path, Checkpoint& checkpoint)
         model.graph.layers.size(), path.string(), step);
 }
 
+std::string take_from_donors(const Model& model, const StartOptions& options, int loaded_layers, Weights& weights) {
+    Account account;
+    for (int layer = 0; layer < loaded_layers; ++layer) account[layer] = {options.weights->string(), layer};
+    for (const Donor& donor : options.donors) copy_from(donor, model, weights, account);
+    return "The layers start from these weights:" +
+           describe(account, model.graph, static_cast<int>(model.graph.layers.size()));
+}
+
 }  // namespace
 
 Start find_start(const Model& model, const StartOptions& options) {
@@ -47,12 +55,19 @@ Start find_start(const Model& model, const StartOptions& options) {
                         last_filled(model.graph, file.layers), options.weights->string(), file.layers, layers - 1);
     } else if (options.clear || file.seen == 0) {
         start.account = fmt::format("Loaded all {} layers from {}.", layers, options.weights->string());
+    } else if (!options.donors.empty()) {
+        fail(
+            "{}: is a checkpoint, and -from would replace what it has learned; leave out -from to resume, or add "
+            "-clear to start again from both",
+            options.weights->string());
     } else {
         start.checkpoint.seen = file.seen;
         start.account = resume(model, *options.weights, start.checkpoint);
     }
     start.checkpoint.seed = options.seed.value_or(start.checkpoint.seed);
     initialise(model.graph, start.checkpoint.weights, start.checkpoint.seed, file.layers);
+    if (!options.donors.empty())
+        start.account = take_from_donors(model, options, file.layers, start.checkpoint.weights);
     return start;
 }
 

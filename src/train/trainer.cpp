@@ -18,6 +18,10 @@ std::string run_name(const Model& model) {
     return file.substr(0, file.find('.', 1));
 }
 
+Path checkpoint_path(const TrainingJob& job, std::string_view suffix) {
+    return job.backup / fmt::format("{}_{}.weights", run_name(job.model), suffix);
+}
+
 // What rank 0 alone does after a step: measuring, reporting and saving.
 class Keeper {
 public:
@@ -81,7 +85,7 @@ private:
         const auto start = Clock::now();
         const Checkpoint checkpoint = replica_.checkpoint(step, history);
         for (const std::string& suffix : suffixes) {
-            const Path path = job_.backup / fmt::format("{}_{}.weights", run_name(job_.model), suffix);
+            const Path path = checkpoint_path(job_, suffix);
             try {
                 save_checkpoint(path, job_.model.graph, checkpoint);
             } catch (const Error& error) {
@@ -110,6 +114,12 @@ void note_loss(History& history, int step, float loss) {
 }
 
 }  // namespace
+
+void save_untrained(const TrainingJob& job, const Checkpoint& start) {
+    const Path path = checkpoint_path(job, "last");
+    save_checkpoint(path, job.model.graph, start);
+    fmt::print(stderr, "Saved {}\n", path.string());
+}
 
 bool train(Backend& backend, Group& group, const TrainingJob& job, Checkpoint start) {
     if (backend.traits().training_type == Type::f16)

@@ -22,4 +22,7 @@ struct TrainingJob {
 // Runs one rank of the job. Rank 0 prints and saves. False if it was interrupted.
 bool train(Backend& backend, Group& group, const TrainingJob& job, Checkpoint start);
 
+// Saves where the job would begin, as NAME_last.weights.
+void save_untrained(const TrainingJob& job, const Checkpoint& start);
+
 }  // namespace dusknet

@@ -1,0 +1,23 @@
+// Adds layers to a cfg's text, and leaves the rest as its author wrote it.
+#pragma once
+#include <map>
+#include <string>
+#include <vector>
+
+namespace dusknet {
+
+struct Insertion {
+    std::string text;  // whole sections, which refer to others by name or by their final numbers
+    int layers = 0;
+};
+
+// By the layer that each goes in front of.
+using Insertions = std::map<int, Insertion>;
+
+// The number that a layer has afterwards.
+int shifted(int layer, const Insertions& insertions);
+
+// Numbers in layers=, from= and other such keys are changed so that they mean the same layers.
+std::string insert_layers(const std::string& cfg, const Insertions& insertions);
+
+}  // namespace dusknet

@@ -1,0 +1,134 @@
+#include "transfer/add_depth.h"
+
+#include <fmt/core.h>
+
+#include "layers/read_model.h"
+#include "support/cases.h"
+#include "support/reference.h"
+#include "train/project.h"
+#include "transfer/joins.h"
+#include "transfer/networks.h"
+
+using namespace dusknet;
+using namespace dusknet::test;
+
+namespace {
+
+const std::string head = "[conv] filters=6 activation=linear [yolo] classes=1 anchors=8,12 ";
+
+std::string conv(const std::string& keys) {
+    return "[conv] " + keys + " filters=8 size=3 pad=1 batch_normalize=1 activation=leaky ";
+}
+
+// Layers 2 and 9 begin its two branches.
+std::string pyramid(const std::string& net_keys = "") {
+    return "[net] width=32 height=24 " + net_keys + " " + conv("stride=2") + conv("stride=2") + conv("") + head +
+           "[route] layers=-3 [upsample] [route] layers=-1,0 " + conv("groups=8") + conv("") + head;
+}
+
+std::vector<int> joined_layers(const Model& model) {
+    std::vector<int> layers;
+    for (const Join& join : find_joins(model)) layers.push_back(join.layer);
+    return layers;
+}
+
+// Checks that the outputs stay, and gives the new model.
+Model checked_join(const Network& colour) {
+    TwoStreams joined = add_depth(colour.model, colour.weights, "old.weights", "new.cfg", 0);
+    CHECK(relative_error(Network{joined.model, joined.weights}.outputs(), colour.outputs()) < 1e-5);
+    return std::move(joined.model);
+}
+
+}  // namespace
+
+TEST_CASE("add_depth keeps the outputs of detectors of any geometry, at any input size") {
+    const Scratch folder;
+    const std::string odd = "[net] width=45 height=37 ";
+    for (const std::string& cfg :
+         {odd + conv("stride=2") + conv("stride=3") + conv("") + head,
+          odd + conv("size=4 pad=0 stride=4") + conv("pad=0") + conv("size=1 pad=0 padding=1") + head,
+          odd + conv("stride_x=2") + conv("stride=2 dilation=2") + conv("stride_y=5") + head,
+          odd + conv("") + "[maxpool] stride=2 padding=0 [maxpool] size=3 stride=2 [maxpool] size=2 " + conv("") + head,
+          odd + conv("stride=4") + "[upsample] stride=3 " + conv("") + head + "[route] layers=0 " + conv("stride=2") +
+              head,
+          odd + conv("stride=2") + conv("") + "[dropout] [shortcut] from=-3 " + head + "[route] layers=1 " + head,
+          odd + conv("name=depth stride=2") + conv("name=depth2") + conv("share_index=-1") + head,
+          odd + "channels=1 mean=.5 [conv] filters=6 size=8 stride=8 [yolo] classes=1 anchors=8,12",
+          odd + conv("stride=2") + "[conv] filters=6 [upsample] [yolo] classes=1 anchors=8,12"}) {
+        CAPTURE(cfg);
+        const Model joined = checked_join(save_network(folder, "old", cfg));
+        for (int more = 1; more < 5; ++more) CHECK_NOTHROW(resized(joined, 45 + more, 37 + 3 * more));
+    }
+    checked_join(save_network(folder, "old", pyramid()));
+    checked_join(save_network(folder, "old", read_model(project_file("cfg/rgb-only-tiny.cfg"))));
+}
+
+TEST_CASE("depth joins where each branch begins, but not in a frozen layer") {
+    CHECK(joined_layers(model_of(pyramid())) == std::vector{2, 9});
+    CHECK(joined_layers(read_model(project_file("cfg/yolov3.cfg"))) == std::vector{75, 87, 99});
+    const std::string start = "[net] width=32 height=24 " + conv("stride=2") + conv("");
+    CHECK(joined_layers(model_of(start + conv("stopbackward=1") + conv("") + head)) == std::vector{3});
+    CHECK(joined_layers(model_of(start + conv("onlyforward=1") + conv("") + head)) == std::vector{3});
+    CHECK(find_joins(read_model(project_file("cfg/rrc.cfg"))).size() == 5);
+}
+
+TEST_CASE("add_depth keeps the user's text, and renumbers what it must") {
+    const Scratch folder;
+    const std::string before =
+        "\xEF\xBB\xBF# Mine\r\n[net]\r\nwidth=8\r\nheight=8\r\n[conv]\r\nfilters=4\r\nstride=2\r\n\r\n";
+    const std::string branch = "; the branch\r\n[conv] # from=1\r\nfilters=6\r\n[yolo]\r\nclasses=1\r\nanchors=2,3\r\n";
+    const auto route = [](const char* layers) { return fmt::format("[route]\r\n  layers = {} # -3, 1", layers); };
+    const std::string text =
+        checked_join(save_network(folder, "old", parse_model(before + branch + route("-3, 1,0, -2"), "old.cfg"))).text;
+    CHECK(text.starts_with(before + "# ---- Depth stream ----\r\n"));
+    CHECK(text.ends_with("layers=0,depth2\r\nreduction=1\r\n\r\n" + branch + route("-8, 6,0, -2")));
+}
+
+TEST_CASE("what add_depth writes trains, and then depends on depth") {
+    const Project project;
+    const Network colour = save_network(project, "old", pyramid("batch=4 max_batches=10 decay=0 learning_rate=0.01"));
+    const Outcome outcome = run_shell(project.path(), "dusknet add_depth old.cfg old.weights net");
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    const Network joined = load_network(project / "net.cfg", project / "net.weights");
+    CHECK(relative_error(joined.outputs(1), colour.outputs()) < 1e-5);
+    CHECK(joined.outputs(1) == joined.outputs(2));
+
+    REQUIRE(project.train("a", "net.weights").status == 0);
+    const Network trained = load_network(project / "net.cfg", project / "a/net_final.weights");
+    CHECK(relative_error(trained.outputs(1), trained.outputs(2)) > 1e-4);
+    for (const Parameter& it : joined.model.graph.parameters) {
+        const float* before = &joined.weights[it.offset];
+        if (it.role == Role::kernel) CHECK(!std::equal(before, before + it.count(), &trained.weights[it.offset]));
+    }
+}
+
+TEST_CASE("add_depth refuses what it cannot do, and loses nothing") {
+    const Scratch folder;
+    const auto refusal = [&](const std::string& cfg, const std::string& out = "new") {
+        save_network(folder, "old", cfg);
+        const Outcome outcome = run_dusknet(folder.path(), {"add_depth", "old.cfg", "old.weights", out});
+        CHECK((outcome.status == 1 && read_file(folder / "old.cfg") == cfg_text(cfg)));
+        CHECK(!std::filesystem::exists(folder / "new.cfg"));
+        return outcome.err;
+    };
+    CHECK_MENTIONS(refusal(pyramid(), "./old"), "is one of the command's inputs");
+    CHECK_MENTIONS(refusal(pyramid(), "old.cfg"), "is one of the command's inputs");
+    CHECK_MENTIONS(refusal(pyramid(), "."), "is a folder");
+    CHECK_MENTIONS(refusal(two_stream_cfg()), "layer 6 ([input], old.cfg:");
+    CHECK_MENTIONS(refusal("[net] width=8 height=8 [conv]"), "has no detection layer");
+    CHECK_MENTIONS(refusal("[net] width=8 height=8 [conv] filters=6 groups=3 [yolo] classes=1 anchors=2,3"),
+                   "no convolution before layer 1");
+}
+
+TEST_CASE("add_depth keeps the outputs of real models, at a small share of their cost") {
+    const auto models = shared("data/darknet/models");
+    if (!models) return;
+    for (const auto& entry : std::filesystem::directory_iterator(*models)) {
+        const std::string stem = entry.path() / entry.path().filename();
+        CAPTURE(stem);
+        const Network colour = load_network(stem + ".cfg", stem + ".weights");
+        const Model joined = checked_join(colour);
+        CHECK(joined.graph.flop() < 1.15 * colour.model.graph.flop());
+        CHECK(joined.training_faults.empty());
+    }
+}
