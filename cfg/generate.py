@@ -14,7 +14,7 @@ SSD_SCHEDULE = PAPER_SCHEDULE | {"batch": 32, "learning_rate": 0.001, "steps": "
 RRC_SCHEDULE = PAPER_SCHEDULE | {"max_batches": 60000, "steps": "30000", "scales": ".1", "expand": 1}
 TINY_SCHEDULE = {
     "batch": 4, "subdivisions": 1, "optimizer": "adamw", "decay": 0.01, "learning_rate": 0.004, "burn_in": 50,
-    "power": 1, "max_batches": 1500, "policy": "cosine", "hue": 0.05, "saturation": 1.3, "exposure": 1.3,
+    "power": 1, "max_batches": 2000, "policy": "cosine", "hue": 0.05, "saturation": 1.3, "exposure": 1.3,
 }  # fmt: skip
 
 # VGG-16's trunk and SSD's first extra layer, as (name, filters, keys). A pooling has no filters.
