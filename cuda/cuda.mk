@@ -44,6 +44,15 @@ $(BUILD)/%.cu.tidy: $(BUILD)/%.cu.o .clang-tidy $(BUILD)/tidy/texture_fetch_func
 	@$(CLANG_TIDY) --quiet $*.cu -- $(TIDY_CUDA) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
+# A library of its own, which a test puts in NCCL's place.
+TEST_SOURCES := $(filter-out tests/cuda/stand_in/%,$(TEST_SOURCES))
+$(BUILD)/tests/cuda/stand_in/%: INCLUDES += -isystem $(CUDA_HOME)/include
+$(BUILD)/tests/cuda/stand_in/%: CXXFLAGS += -fPIC
+$(BUILD)/stand-in/libnccl.so.2: $(BUILD)/tests/cuda/stand_in/nccl.cpp.o
+	@mkdir -p $(@D)
+	@$(CXX) -shared $< -o $@
+$(BUILD)/dusknet-tests: | $(if $(wildcard $(CUDA_HOME)/include/nccl.h /usr/include/nccl.h),$(BUILD)/stand-in/libnccl.so.2)
+
 .PHONY: test-sim test-sim-80 test-sim-90
 test-sim: test-sim-80 test-sim-90
 test-sim-80: SHUFFLE = 0
