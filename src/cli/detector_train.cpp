@@ -16,12 +16,18 @@ namespace {
 
 std::atomic<int> interruption = 0;
 
-// A second signal ends the process at once.
+// A second Ctrl-C or SIGTERM ends the process at once. Ctrl-C also closes a pipe to `tee`, which must not.
 void stop_gently_on_signals() {
-    struct sigaction action = {};
-    action.sa_handler = [](int signal) { interruption = signal; };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+        struct sigaction action = {};
+        sigaction(signal, nullptr, &action);
+        if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // under nohup
+        action.sa_handler = [](int caught) {
+            if (interruption == 0) interruption = caught;
+        };
+        action.sa_flags = SA_RESTART | (signal == SIGINT || signal == SIGTERM ? SA_RESETHAND : 0);
+        sigaction(signal, &action, nullptr);
+    }
 }
 
 // One device, or with -gpus and no mpirun, one for each thread.
@@ -114,7 +120,7 @@ int run(Arguments& arguments) {
     }
     group->leave();
     if (finished) return 0;
-    if (group->rank == 0) fmt::print(stderr, "Interrupted. To go on, give that file as WEIGHTS.\n");
+    if (group->rank == 0) std::fputs("Interrupted. To go on, give that file as WEIGHTS.\n", stderr);
     return 128 + (interruption != 0 ? interruption.load() : SIGTERM);
 }
 

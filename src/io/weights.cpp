@@ -15,6 +15,7 @@ struct Header {
     int32_t major = 0, minor = 2, revision = 5;
     uint32_t seen_low = 0, seen_high = 0;  // files before version 0.2 stop after the low half
 
+    int64_t seen() const { return static_cast<int64_t>(uint64_t{seen_high} << 32 | seen_low); }
     size_t bytes() const { return 10 * major + minor >= 2 ? 20 : 16; }
 };
 
@@ -85,8 +86,7 @@ WeightsFile read_partial_weights(const Path& path, const Graph& graph) {
     const std::string name = path.string();
     const Header header = read_header(file.bytes(), name);
     const int layers = count_layers(file.bytes().size() - header.bytes(), graph, name);
-    WeightsFile weights{Weights(graph.flat_size()), layers,
-                        static_cast<int64_t>(uint64_t{header.seen_high} << 32 | header.seen_low)};
+    WeightsFile weights{Weights(graph.flat_size()), layers, header.seen()};
 
     std::vector<const float*> blocks;
     const auto* next = reinterpret_cast<const float*>(file.bytes().data() + header.bytes());
@@ -103,6 +103,14 @@ WeightsFile read_partial_weights(const Path& path, const Graph& graph) {
         transpose(blocks[i], &weights.values[it.offset], it.shape.batch, it.shape.channels, it.shape.area());
     });
     return weights;
+}
+
+std::optional<int64_t> images_seen(const Path& path) {
+    try {
+        return read_header(MappedFile(path).bytes(), "").seen();
+    } catch (const Error&) {
+        return {};
+    }
 }
 
 Weights read_weights(const Path& path, const Graph& graph) {

@@ -16,6 +16,9 @@ struct WeightsFile {
 // A file that may end on a layer boundary, such as darknet53.conv.74.
 WeightsFile read_partial_weights(const Path& path, const Graph& graph);
 
+// The header's count of images, or nothing if the file is not there or not weights.
+std::optional<int64_t> images_seen(const Path& path);
+
 // A file that fills every layer.
 Weights read_weights(const Path& path, const Graph& graph);
 

@@ -95,6 +95,21 @@ void save_checkpoint(const Path& weights, const Graph& graph, const Checkpoint& 
     remove_older_states(weights, path);
 }
 
+std::optional<Path> keep_if_further(const Path& weights, int64_t seen) {
+    const auto theirs = images_seen(weights);
+    if (!theirs || (seen > 0 && *theirs <= seen)) return {};
+    Path kept;
+    for (int n = 1; kept.empty() || exists(kept); ++n)
+        kept = weights.parent_path() / fmt::format("earlier-{}", n) / weights.filename();
+    prepare_folder(kept.parent_path());
+    for (const Path& file : {weights, state_path(weights, *theirs)}) {
+        std::error_code no_links;
+        create_hard_link(file, kept.parent_path() / file.filename(), no_links);
+        if (no_links && exists(file)) copy_file(file, kept.parent_path() / file.filename());
+    }
+    return kept;
+}
+
 bool load_state(const Path& weights, const Graph& graph, Checkpoint& checkpoint) {
     const Path path = state_path(weights, checkpoint.seen);
     if (!std::filesystem::exists(path)) return false;

@@ -30,6 +30,9 @@ Path state_path(const Path& weights, int64_t seen);
 
 void save_checkpoint(const Path& weights, const Graph& graph, const Checkpoint& checkpoint);
 
+// Gives the checkpoint there, if it has seen more than `seen` images, a second name in a subfolder, and returns that.
+std::optional<Path> keep_if_further(const Path& weights, int64_t seen);
+
 // Completes a checkpoint whose `weights` and `seen` have been read. False if it has no state file.
 bool load_state(const Path& weights, const Graph& graph, Checkpoint& checkpoint);
 

@@ -25,6 +25,11 @@ std::string json_number(float value) { return std::isfinite(value) ? fmt::format
 
 }  // namespace
 
+void tell(FILE* stream, const std::string& text) {
+    std::fputs(text.c_str(), stream);
+    std::fflush(stream);
+}
+
 Journal::Journal(const Model& model, const Path& log, Path chart, int done_steps, int last_step)
     : model_(model), chart_(std::move(chart)), first_step_(done_steps + 1), last_step_(last_step) {
     write_file(log, lines_up_to(log, done_steps));
@@ -38,10 +43,9 @@ void Journal::record(int step, const StepResult& result, const History& history,
     const double hours_left = Seconds(now - start_).count() / (step - first_step_ + 1) * (last_step_ - step) / 3600;
     const float rate = model_.training.schedule.rate(step);
     const int64_t images = int64_t{step} * model_.training.batch;
-    fmt::print(" {}: {:f}, {:f} avg loss, {:f} rate, {:f} seconds, {} images, {:f} hours left\n", step, result.loss,
-               history.average_loss, rate, seconds, images, hours_left);
-    if (map) fmt::print(" mean_average_precision (mAP@0.50) = {:f}\n", *map);
-    std::fflush(stdout);
+    tell(stdout, fmt::format(" {}: {:f}, {:f} avg loss, {:f} rate, {:f} seconds, {} images, {:f} hours left\n", step,
+                             result.loss, history.average_loss, rate, seconds, images, hours_left));
+    if (map) tell(stdout, fmt::format(" mean_average_precision (mAP@0.50) = {:f}\n", *map));
     log_
         << fmt::format(
                R"({}{}, "loss": {}, "average_loss": {}, "rate": {}, "gradient_norm": {}, "skipped": {}, "seconds": {:f}, "images": {}{}}})",
@@ -58,7 +62,7 @@ void Journal::draw(const History& history) {
         write_image(chart_, draw_chart({Path(model_.origin).filename().string(), model_.training.schedule.max_batches,
                                         history.losses, history.maps}));
     } catch (const Error& error) {
-        fmt::print(stderr, "Going on without a chart: {}\n", error.what());  // a picture is not worth a run
+        tell(stderr, fmt::format("Going on without a chart: {}\n", error.what()));  // a picture is not worth a run
         chart_.clear();
     }
 }

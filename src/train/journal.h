@@ -7,6 +7,9 @@
 
 namespace dusknet {
 
+// Prints, but does not fail when nobody is listening any more: a closed pipe or terminal must not cost a checkpoint.
+void tell(FILE* stream, const std::string& text);
+
 class Journal {
 public:
     // Lines that an earlier run wrote after `done_steps` are dropped from the log.

@@ -24,9 +24,17 @@ std::string resume(const Model& model, const Path& path, Checkpoint& checkpoint)
             path.string(), step, model.origin, training.schedule.max_batches);
     const bool same_optimiser = load_state(path, model.graph, checkpoint) &&
                                 checkpoint.energy.empty() == (training.optimiser.method == Method::sgd);
+    if (!same_optimiser) {
+        checkpoint.velocity = checkpoint.energy = {};
+        checkpoint.history.updates = 0;
+    }
+    const auto& losses = checkpoint.history.losses;
+    if (!losses.empty() && losses.back().step != step) {
+        checkpoint.history.losses = checkpoint.history.maps = {};
+        return fmt::format("Going on from {}. The batch has changed, so its {} images count as {} steps.",
+                           path.string(), checkpoint.seen, step);
+    }
     if (same_optimiser) return fmt::format("Resuming exactly from {}, after step {}.", path.string(), step);
-    checkpoint.velocity = checkpoint.energy = {};
-    checkpoint.history.updates = 0;
     return fmt::format(
         "Loaded all {} layers from {}. Going on after its step {} with a new optimiser state; -clear would start the "
         "schedule again.",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/error.h"
 #include "eval/evaluate.h"
@@ -22,6 +23,12 @@ Path checkpoint_path(const TrainingJob& job, std::string_view suffix) {
     return job.backup / fmt::format("{}_{}.weights", run_name(job.model), suffix);
 }
 
+// A checkpoint that this run does not continue is somebody's work.
+void protect_other_runs(const Path& path, int64_t first_seen) {
+    if (const auto kept = keep_if_further(path, first_seen))
+        tell(stderr, fmt::format("The {} of an earlier run is kept as {}\n", path.filename().string(), kept->string()));
+}
+
 // What rank 0 alone does after a step: measuring, reporting and saving.
 class Keeper {
 public:
@@ -29,13 +36,14 @@ public:
         : backend_(backend),
           replica_(replica),
           job_(job),
+          first_seen_(int64_t{done_steps} * job.model.training.batch),
           last_good_(job.resumed_from),
           journal_(job.model, job.backup / (run_name(job.model) + ".jsonl"), job.chart, done_steps, job.last_step) {}
 
     void after_bad_step(int step, const StepResult& result, const History& history) {
         journal_.record(step, result, history, {});
-        fmt::print(stderr, "Step {} is skipped, since its loss or gradient is not finite ({} so far).\n", step,
-                   history.skipped);
+        tell(stderr, fmt::format("Step {} is skipped, since its loss or gradient is not finite ({} so far).\n", step,
+                                 history.skipped));
     }
 
     void after_good_step(int step, const StepResult& result, History& history, bool stops) {
@@ -87,12 +95,13 @@ private:
         for (const std::string& suffix : suffixes) {
             const Path path = checkpoint_path(job_, suffix);
             try {
+                if (own_files_.insert(path).second) protect_other_runs(path, first_seen_);
                 save_checkpoint(path, job_.model.graph, checkpoint);
             } catch (const Error& error) {
                 fail("{}; {}", error.what(), last_good());
             }
             last_good_ = path;
-            fmt::print(stderr, "Saved {}\n", path.string());
+            tell(stderr, fmt::format("Saved {}\n", path.string()));
         }
         saving_took_ = (Clock::now() - start) / suffixes.size();
         journal_.draw(history);
@@ -102,6 +111,8 @@ private:
     Backend& backend_;
     Replica& replica_;
     const TrainingJob& job_;
+    int64_t first_seen_;
+    std::set<Path> own_files_;
     std::optional<Path> last_good_;
     Journal journal_;
     Clock::time_point saved_at_ = Clock::now();
@@ -117,6 +128,7 @@ void note_loss(History& history, int step, float loss) {
 
 void save_untrained(const TrainingJob& job, const Checkpoint& start) {
     const Path path = checkpoint_path(job, "last");
+    protect_other_runs(path, 0);
     save_checkpoint(path, job.model.graph, start);
     fmt::print(stderr, "Saved {}\n", path.string());
 }

@@ -106,3 +106,30 @@ TEST_CASE("a run that diverges stops, and leaves its checkpoint alone") {
     CHECK((project.bytes("a/net_last.weights") == good));
     CHECK(project.bytes("a/net.jsonl").find("nan") == std::string::npos);
 }
+
+TEST_CASE("a closed pipe or terminal saves too") {
+    const Project project("max_batches=1000000 batch=2 learning_rate=0.001");
+    run_shell(project.path(), Project::command("a", "-threads 1 2>&1 | head -n 8"));
+    CHECK(exists(project / "a/net_last.weights"));
+    CHECK(run_shell(project.path(), interrupted("-threads 1", 2, "HUP")).status == 129);
+    CHECK(exists(project / "b/net_last.weights"));
+}
+
+TEST_CASE("a new run keeps the checkpoints of an earlier one") {
+    const Project project;
+    project.train("a", "-iterations 5");
+    const std::string first = project.bytes("a/net_last.weights");
+    CHECK_MENTIONS(project.train("a", "-iterations 2").err, "is kept as a/earlier-1/net_last.weights");
+    CHECK((project.bytes("a/earlier-1/net_last.weights") == first));
+    CHECK_MENTIONS(project.train("b", "a/earlier-1/net_last.weights").err, "Resuming exactly");
+    project.train("a", "a/net_last.weights");
+    CHECK(!exists(project / "a/earlier-2"));
+}
+
+TEST_CASE("resuming with another batch says that it is not exact") {
+    const Project project;
+    project.train("a", "-iterations 4");
+    project.write_cfg("batch=8");
+    CHECK_MENTIONS(project.train("a", "a/net_last.weights").err,
+                   "batch has changed, so its 16 images count as 2 steps");
+}
