@@ -88,6 +88,41 @@ class Acw(nn.Module):
         return x * gate[:, :, None, None]
 
 
+class Standardise(nn.Module):
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self.mean, self.deviation = (
+            nn.Buffer(torch.tensor([float(word) for word in section.keys.get(key, usual).split(",")])[:, None, None])
+            for key, usual in (("mean", "0"), ("deviation", "1"))
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x - self.mean) / self.deviation
+
+
+def standardise(section: Section) -> nn.Module:
+    return Standardise(section) if section.keys.keys() & {"mean", "deviation"} else nn.Identity()
+
+
+class L2Norm(nn.Module):
+    def __init__(self, channels: int, scale: float) -> None:
+        super().__init__()
+        self.scale = nn.Parameter(torch.full((channels, 1, 1), scale))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.normalize(x, dim=1) * self.scale
+
+
+class Bilinear(nn.Module):
+    def __init__(self, stride: int) -> None:
+        super().__init__()
+        self.stride = stride
+
+    def forward(self, x: Tensor, like: Tensor | None = None) -> Tensor:
+        y: Tensor = functional.interpolate(x, scale_factor=self.stride, mode="bilinear")
+        return y if like is None else y[:, :, : like.shape[2], : like.shape[3]]
+
+
 def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
     """The module for a section whose operands have these channels, and the channels of its result."""
     match section.kind:
@@ -102,6 +137,10 @@ def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
             return Shortcut(ACTIVATIONS[section.keys.get("activation", "linear")]()), channels[0]
         case "scale_channels":
             return ScaleChannels(), channels[1]
+        case "l2norm":
+            return L2Norm(channels[0], float(section.keys.get("scale", 20))), channels[0]
+        case "upsample" if section.keys.get("mode") == "bilinear":
+            return Bilinear(section.integer("stride", 2)), channels[0]
         case "upsample":
             return nn.Upsample(scale_factor=section.integer("stride", 2)), channels[0]
         case "maxpool":
@@ -110,21 +149,27 @@ def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
             return nn.AdaptiveAvgPool2d(1), channels[0]
         case "dropout":
             return nn.Dropout(float(section.keys.get("probability", 0.2))), channels[0]
-        case "input" | "yolo":
+        case "input":
+            return standardise(section), channels[0]
+        case "yolo" | "ssd":
             return nn.Identity(), channels[0]
     raise SystemExit(f"the PyTorch baseline has no [{section.kind}]")
 
 
 class Detector(nn.Module):
-    """From the inputs to the operand of each [yolo]. Layer i makes value i, and the inputs are values -1, -2, ..."""
+    """From the inputs to each detection layer's operand. Layer i makes value i, and the inputs are -1, -2, ..."""
 
-    def __init__(self, sections: list[Section]) -> None:
+    def __init__(self, sections: list[Section], every_head: bool = True) -> None:
         super().__init__()
         net, *layers = sections
         self.input_shapes = [(net.integer("channels", 3), net.integer("height", 0), net.integer("width", 0))]
         self.layers = nn.ModuleList()
         self.operands: list[list[int]] = []
-        self.heads = [i for i, section in enumerate(layers) if section.kind == "yolo"]
+        self.heads = [i for i, section in enumerate(layers) if section.kind in ("yolo", "ssd")]
+        if not every_head:
+            group = layers[self.heads[-1]].integer("group", 0)
+            self.heads = [i for i in self.heads if layers[i].integer("group", 0) == group]
+        self.standardise = standardise(net)
         names = {section.keys["name"]: i for i, section in enumerate(layers) if "name" in section.keys}
         channels = {-1: self.input_shapes[0][0]}
 
@@ -140,13 +185,20 @@ class Detector(nn.Module):
                 operands = [-len(self.input_shapes)]
                 channels[operands[0]] = self.input_shapes[-1][0]
             else:
-                operands = earlier(i, section.keys.get("layers", "-1")) + earlier(i, section.keys.get("from", ""))
+                operands = earlier(i, section.keys.get("layers", "-1"))
+                operands += earlier(i, section.keys.get("from", section.keys.get("like", "")))
             layer, channels[i] = make_layer(section, [channels[operand] for operand in operands])
+            for owner in earlier(i, section.keys.get("share", section.keys.get("share_index", ""))):
+                layer = self.layers[owner]
             self.layers.append(layer)
             self.operands.append(operands)
 
+        self.needed = set(self.heads)
+        for i in reversed(range(len(layers))):
+            self.needed |= set(self.operands[i] if i in self.needed else [])
+
         # Dropping a value after its last use lets the next one take its place in the cache.
-        last_use = {operand: i for i, operands in enumerate(self.operands) for operand in operands}
+        last_use = {operand: i for i, operands in enumerate(self.operands) for operand in operands if i in self.needed}
         self.expiring = [
             [value for value, use in last_use.items() if use == i and value not in self.heads]
             for i in range(len(layers))
@@ -154,7 +206,10 @@ class Detector(nn.Module):
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
         values = {-1 - i: x for i, x in enumerate(inputs)}
+        values[-1] = self.standardise(values[-1])
         for i, layer in enumerate(self.layers):
+            if i not in self.needed:
+                continue
             values[i] = layer(*[values[operand] for operand in self.operands[i]])
             for value in self.expiring[i]:
                 del values[value]

@@ -127,7 +127,7 @@ def time_baseline(
     sections: list[Section], mode: str, *, batch: int, training: bool, device: str, seconds: float
 ) -> Timing:
     """`mode` is eager, compile, autotune or convolutions."""
-    network = Detector(sections).to(device)
+    network = Detector(sections, every_head=training).to(device)
     dtype = torch.float16 if device == "cuda" and not training else torch.float32
     inputs = [random_map((batch, *shape), device, dtype) for shape in network.input_shapes]
     if not training:
