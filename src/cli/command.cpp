@@ -60,6 +60,7 @@ Parsed parse(const Command& command, std::span<const std::string> line) {
         std::string value = "1";
         if (flag == nullptr) {
             std::vector<std::string> known;
+            known.reserve(command.flags.size());
             for (const Flag& other : command.flags) known.push_back(fmt::format("-{}", other.name));
             const std::string hint = suggestion(fmt::format("-{}", *name), known);
             if (parsed.problem.empty())

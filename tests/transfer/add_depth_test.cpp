@@ -44,17 +44,18 @@ Model checked_join(const Network& colour) {
 TEST_CASE("add_depth keeps the outputs of detectors of any geometry, at any input size") {
     const Scratch folder;
     const std::string odd = "[net] width=45 height=37 ";
-    for (const std::string& cfg :
-         {odd + conv("stride=2") + conv("stride=3") + conv("") + head,
-          odd + conv("size=4 pad=0 stride=4") + conv("pad=0") + conv("size=1 pad=0 padding=1") + head,
-          odd + conv("stride_x=2") + conv("stride=2 dilation=2") + conv("stride_y=5") + head,
-          odd + conv("") + "[maxpool] stride=2 padding=0 [maxpool] size=3 stride=2 [maxpool] size=2 " + conv("") + head,
-          odd + conv("stride=4") + "[upsample] stride=3 " + conv("") + head + "[route] layers=0 " + conv("stride=2") +
-              head,
-          odd + conv("stride=2") + conv("") + "[dropout] [shortcut] from=-3 " + head + "[route] layers=1 " + head,
-          odd + conv("name=depth stride=2") + conv("name=depth2") + conv("share_index=-1") + head,
-          odd + "channels=1 mean=.5 [conv] filters=6 size=8 stride=8 [yolo] classes=1 anchors=8,12",
-          odd + conv("stride=2") + "[conv] filters=6 [upsample] [yolo] classes=1 anchors=8,12"}) {
+    const std::string cfgs[] = {
+        odd + conv("stride=2") + conv("stride=3") + conv("") + head,
+        odd + conv("size=4 pad=0 stride=4") + conv("pad=0") + conv("size=1 pad=0 padding=1") + head,
+        odd + conv("stride_x=2") + conv("stride=2 dilation=2") + conv("stride_y=5") + head,
+        odd + conv("") + "[maxpool] stride=2 padding=0 [maxpool] size=3 stride=2 [maxpool] size=2 " + conv("") + head,
+        odd + conv("stride=4") + "[upsample] stride=3 " + conv("") + head + "[route] layers=0 " + conv("stride=2") +
+            head,
+        odd + conv("stride=2") + conv("") + "[dropout] [shortcut] from=-3 " + head + "[route] layers=1 " + head,
+        odd + conv("name=depth stride=2") + conv("name=depth2") + conv("share_index=-1") + head,
+        odd + "channels=1 mean=.5 [conv] filters=6 size=8 stride=8 [yolo] classes=1 anchors=8,12",
+        odd + conv("stride=2") + "[conv] filters=6 [upsample] [yolo] classes=1 anchors=8,12"};
+    for (const std::string& cfg : cfgs) {
         CAPTURE(cfg);
         const Model joined = checked_join(save_network(folder, "old", cfg));
         for (int more = 1; more < 5; ++more) CHECK_NOTHROW(resized(joined, 45 + more, 37 + 3 * more));
