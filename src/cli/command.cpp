@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cli/device.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -118,7 +119,14 @@ void check_argument_count(const Command& command, size_t count) {
 
 }  // namespace
 
-Registration::Registration(Command (*describe)()) { commands().push_back(describe()); }
+// Scripts give every command the same few flags, so those that have no use for one take it all the same.
+Registration::Registration(Command (*describe)()) {
+    Command& command = commands().emplace_back(describe());
+    const std::vector<Flag> idle{{"nogpu", "", "accepted; this command always runs on the CPU"},
+                                 {"seed", "N", "accepted; this command makes no random choice"}};
+    for (const Flag& flag : thread_flags() + idle)
+        if (find_flag(command, flag.name) == nullptr) command.flags.push_back(flag);
+}
 
 std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
     flags.insert(flags.end(), more.begin(), more.end());
@@ -147,6 +155,7 @@ int dispatch(std::span<const std::string> line) {
         if (!problem.empty()) fail("{} {}", command.words, problem);
         positional.erase(positional.begin(), positional.begin() + std::ssize(words));
         check_argument_count(command, positional.size());
+        apply_thread_flags(arguments.flags);
         return command.run(arguments);
     }
     if (!line.empty() && !wants_help && line[0] != "help") reject_unknown_command(line);

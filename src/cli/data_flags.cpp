@@ -1,6 +1,28 @@
 #include "cli/data_flags.h"
 
+#include "io/image_file.h"
+
 namespace dusknet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_calibration_extension(const Path& path) {
+    const Path extension = path.extension();
+    return extension == ".txt" || extension == ".yml" || extension == ".yaml" || extension == ".json";
+}
+
+// An input that is a folder stands for those of its files that `is_read` picks.
+void protect(Section& flags, std::string_view flag, const Path& input, bool (*is_read)(const Path&)) {
+    const auto output = flags.text(flag);
+    std::error_code absent;
+    if (!output || !fs::is_regular_file(*output, absent)) return;
+    if (fs::equivalent(*output, input, absent) ||
+        (is_read(*output) && fs::equivalent(fs::absolute(*output).parent_path(), input, absent)))
+        flags.reject(flag, *output + " is one of the command's inputs; name another file");
+}
+
+}  // namespace
 
 std::vector<Flag> frame_flags() {
     return {{"second", "KIND", "what the second file is: depth, disparity, right or image"},
@@ -33,17 +55,25 @@ std::vector<Flag> picture_flag() { return {{"picture", "FILE", "also save the ma
 std::optional<Path> output_flag(Arguments& arguments, std::string_view name) {
     const auto path = arguments.flags.text(name);
     if (!path) return {};
-    for (const std::string& input : arguments.positional) {
-        std::error_code absent;
-        if (std::filesystem::equivalent(*path, input, absent))
-            arguments.flags.reject(name, *path + " is one of the command's inputs; name another file");
-    }
+    Section& flags = arguments.flags;
+    for (const std::string& input : arguments.positional) protect(flags, name, input, has_image_extension);
+    protect(flags, name, "/dev/stdin", has_image_extension);
+    for (const Path& input : read_frame_settings(flags).calibration)
+        protect(flags, name, input, has_calibration_extension);
     return *path;
 }
 
 Path required_output_flag(Arguments& arguments, std::string_view name) {
     output_flag(arguments, name);
     return arguments.flags.required_text(name);
+}
+
+void protect_data(Section& flags, const DataFile& data) {
+    for (const std::string_view flag : {"out", "picture", "chart"}) {
+        for (const auto& input : {std::optional(data.path), data.names, data.train, data.valid, data.difficult})
+            if (input) protect(flags, flag, *input, has_image_extension);
+        for (const Path& input : data.frames.calibration) protect(flags, flag, input, has_calibration_extension);
+    }
 }
 
 }  // namespace dusknet::cli

@@ -18,4 +18,7 @@ std::vector<Flag> picture_flag();
 std::optional<Path> output_flag(Arguments& arguments, std::string_view name);
 Path required_output_flag(Arguments& arguments, std::string_view name);
 
+// Fails if -out, -picture or -chart would replace the .data file or a file that it names.
+void protect_data(Section& flags, const DataFile& data);
+
 }  // namespace dusknet::cli

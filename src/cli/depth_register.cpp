@@ -1,8 +1,10 @@
 #include <optional>
 
 #include "cli/data_flags.h"
+#include "cli/depth_output.h"
 #include "core/error.h"
 #include "dataset/cameras.h"
+#include "dataset/pair_checks.h"
 #include "dataset/stereo_pair.h"
 #include "io/depth_picture.h"
 #include "io/image_file.h"
@@ -18,16 +20,19 @@ int run(Arguments& arguments) {
     if (settings.calibration.empty())
         fail("depth register needs -calibration FILE, with both cameras and the R and T between them");
 
-    const DepthMap depth = read_depth(files.second, settings.depth_units);
+    const Raster map = read_raster(files.second);
     std::optional<ImageFile> colour;
     if (arguments.positional.size() == 2) {
-        const ColourImage image = read_colour(files.first);
+        const Raster first = read_raster(files.first);
+        check_pair(first, map, files, Second::depth, settings.depth_units);
+        const ColourImage image = to_colour(first, files.first);
         colour = {files.first, image.width, image.height};
     }
-    const DepthMap registered = Cameras(settings).register_depth(depth, files.second, colour);
+    const DepthMap depth = to_depth(map, settings.depth_units, files.second);
+    DepthMap registered = Cameras(settings).register_depth(depth, files.second, colour);
 
-    // The same units as the input, so that one depth_scale serves both, unless they are too coarse for integers.
-    const float scale = settings.depth_units.scale >= 1000 ? *settings.depth_units.scale : 1000;
+    const float scale = output_scale(files.second, Second::depth, settings.depth_units);
+    drop_too_far(registered, scale);
     write_depth(out, registered, scale);
     if (picture) write_image(*picture, colourise_depth(registered));
     fmt::print("{}: {}x{}, {:.0f}% with a reading, depth_scale={:g}\n", out.string(), registered.width,

@@ -39,7 +39,9 @@ DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
       model(read_detector_model(arguments.positional[1])),
       names(read_class_names(data, model.classes)),
       reader(model.graph.input_specs(), data.frames, distances, backend.get()),
-      weights(read_weights(arguments.positional[2], model.graph)) {}
+      weights(read_weights(arguments.positional[2], model.graph)) {
+    protect_data(arguments.flags, data);
+}
 
 Detector DetectorJob::make_detector(size_t samples) {
     const size_t batch = std::clamp<size_t>(samples, 1, backend->traits().preferred_batch);

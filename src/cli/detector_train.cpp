@@ -63,6 +63,7 @@ Start read_start(Arguments& arguments, const Model& model) {
 TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, Backend& backend, const Group& group) {
     Section& flags = arguments.flags;
     const DataFile data = read_data_file(arguments.positional[0], flags);
+    protect_data(flags, data);
     const int max_batches = model.training.schedule.max_batches;
     TrainingJob job{
         .model = model,

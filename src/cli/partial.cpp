@@ -18,6 +18,7 @@ int run(Arguments& arguments) {
     std::error_code absent;
     if (std::filesystem::equivalent(words[1], words[2], absent))
         fail("{}: is both IN and OUT, which would lose its other layers; give OUT a new name", words[2]);
+    refuse_to_overwrite(words[2], std::span(words).first(1));
     AtomicFile output(words[2]);
     write_weights(output, graph, file.values, 0, layers);
     output.commit();

@@ -51,6 +51,25 @@ void check_poses(Calibration& calibration, std::optional<float> baseline) {
             origin, length(translation));
 }
 
+// camera= states no size, so only its numbers can show that it is not this image's.
+void check_typed_camera(const Camera& camera, const ImageFile& image) {
+    const auto& [path, width, height] = image;
+    // A tenth of the side is a view of 157 degrees, which no pinhole camera has.
+    if (10 * camera.fx < float(width) || 10 * camera.fy < float(height))
+        fail(
+            "camera= is in pixels, but its focal lengths ({:g}, {:g}) are far too short for {}, which is {}x{}. If the "
+            "numbers are fractions of the image, multiply fx and cx by its width, and fy and cy by its height",
+            camera.fx, camera.fy, path.string(), width, height);
+    if (!is_centred(camera, image))
+        fail(
+            "camera= seems to be for another image size: its centre ({:g}, {:g}), counted from the top left corner, "
+            "suits about {:.0f}x{:.0f}, but {} is {}x{}; give fx,fy,cx,cy for that size. If the centre really lies "
+            "there, as after a crop, give calibration= a .json file that states the size: "
+            R"({{"width": {}, "height": {}, "fx": {}, "fy": {}, "cx": {}, "cy": {}}})",
+            camera.cx, camera.cy, 2 * camera.cx + 1, 2 * camera.cy + 1, path.string(), width, height, width, height,
+            camera.fx, camera.fy, camera.cx, camera.cy);
+}
+
 void check_same_view(const ImageFile& first, const ImageFile& map, bool has_depth) {
     // Sensors' modes are not exact multiples: 848x480 goes with 1280x720.
     const float expected_height = float(map.width) * float(first.height) / float(first.width);
@@ -146,13 +165,8 @@ void Cameras::align(Frame& frame, const SampleFiles& files) const {
                 calibration->origin);
         if (has_depth && calibration->depth && !files.second.empty())
             frame.depth = register_depth(frame.depth, files.second, first);
-    } else if (const auto& camera = frame.rig.camera;
-               camera && (camera->cx >= 0.95F * first.width || camera->cy >= 0.95F * first.height)) {
-        fail(
-            "camera= seems to be a calibration for another image size: its centre ({:g}, {:g}) suits about "
-            "{:.0f}x{:.0f}, but {} is {}x{}; give fx,fy,cx,cy for that size",
-            camera->cx, camera->cy, 2 * camera->cx + 1, 2 * camera->cy + 1, first.path.string(), first.width,
-            first.height);
+    } else if (frame.rig.camera) {
+        check_typed_camera(*frame.rig.camera, first);
     }
     for (const Image<float>* map : {&frame.depth, &frame.disparity, &frame.image})
         if (!map->empty()) check_same_view(first, file_of(files.second, *map), map == &frame.depth);

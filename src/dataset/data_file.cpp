@@ -51,6 +51,12 @@ Rig read_rig(Section& keys) {
     return rig;
 }
 
+Path respelt(std::string typed) {
+    std::ranges::replace(typed, '\\', '/');  // written on Windows
+    if (const char* home = std::getenv("HOME"); home != nullptr && typed.starts_with("~/")) typed.replace(0, 1, home);
+    return typed;
+}
+
 std::vector<Path> calibration_files(Section& keys, const Path& folder) {
     const auto typed = keys.text("calibration");
     if (!typed) return {};
@@ -72,11 +78,8 @@ std::string_view name_of(Second second) {
 Path locate(const Path& typed, const Path& folder) {
     std::error_code absent;
     if (std::filesystem::exists(typed, absent)) return typed;
-    std::string spelling = typed.string();
-    std::ranges::replace(spelling, '\\', '/');  // written on Windows
-    if (const char* home = std::getenv("HOME"); home != nullptr && spelling.starts_with("~/"))
-        spelling.replace(0, 1, home);
-    for (const Path& path : {folder / typed, Path(spelling), folder / spelling})
+    const Path spelling = respelt(typed.string());
+    for (const Path& path : {folder / typed, spelling, folder / spelling})
         if (std::filesystem::exists(path, absent)) return path;
     return typed;
 }
@@ -125,7 +128,7 @@ DataFile read_data_file(const Path& path, Section flags) {
         const auto typed = keys.text(key);
         if (!typed) return {};
         const Path folder = flags.has(key) ? Path() : path.parent_path();
-        if (key != "backup" && key != "results") warn_if_ambiguous(*typed, folder);
+        warn_if_ambiguous(*typed, folder);
         return locate(*typed, folder);
     };
 
@@ -135,10 +138,10 @@ DataFile read_data_file(const Path& path, Section flags) {
         .train = named_file("train"),
         .valid = named_file("valid"),
         .difficult = named_file("difficult"),
-        .backup = named_file("backup").value_or("backup"),
+        .backup = respelt(keys.text("backup").value_or("backup")),
         .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
         .frames = read_frame_settings(keys),
-        .results = named_file("results").value_or("results"),
+        .results = respelt(keys.text("results").value_or("results")),
         .eval = keys.text("eval")};
     if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
     data.frames.calibration = calibration_files(keys, flags.has("calibration") ? Path() : path.parent_path());

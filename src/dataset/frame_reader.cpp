@@ -1,9 +1,11 @@
 #include "dataset/frame_reader.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/error.h"
 #include "dataset/cameras.h"
+#include "dataset/pair_checks.h"
 #include "io/image_file.h"
 #include "io/raster.h"
 #include "plan/backend.h"
@@ -13,17 +15,23 @@ namespace {
 
 using Need = SampleLayout::Need;
 
-void check_order(const Raster& first, const Raster& second, const SampleFiles& files, Second kind) {
-    const bool first_is_wide = !first.is_eight_bit() && first.channels() == 1;
-    const bool second_is_photograph = second.is_eight_bit() && second.channels() >= 3 && !has_map_in_alpha(second);
-    // A grey photograph may well come with a thermal or HHA picture in colour, but never with such a depth map.
-    const bool second_is_map = kind == Second::depth || kind == Second::disparity;
-    const bool swapped = kind != Second::right && second_is_photograph &&
-                         (first_is_wide || (second_is_map && is_grey(first) && !is_grey(second)));
-    if (swapped)
-        fail("{} and {} seem to be in the wrong order: the colour image comes first and the {} second",
-             files.first.string(), files.second.string(), name_of(kind));
+// What is true of one frame is usually true of its whole list, so each of these is said once.
+void warn_of_depth_as_picture(const Path& path) {
+    static std::once_flag said;
+    std::call_once(said, [&] {
+        fmt::print(stderr, "warning: {} looks like a depth map, but is taken as the colour image, which comes first\n",
+                   path.string());
+    });
 }
+
+void warn_of_unknown_rig() {
+    static std::once_flag said;
+    std::call_once(said, [] {
+        fmt::print(stderr, "warning: no distances: disparity needs camera= and baseline=, or a stereo calibration=\n");
+    });
+}
+
+bool states_units(const DepthUnits& units) { return units.scale || units.format != DepthFormat::plain; }
 
 }  // namespace
 
@@ -53,7 +61,7 @@ FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settin
         layout_.need = needs_first ? Need::both : Need::second;
     else if (distances == Distances::wanted && !second_is_image)
         layout_.need = Need::optional;
-    layout_.second_is_stated |= layout_.need == Need::optional && settings_.depth_units.scale;
+    layout_.second_is_stated |= layout_.need == Need::optional && states_units(settings_.depth_units);
 }
 
 void FrameReader::add_second(Frame& frame, const Raster& raster, const Path& path) const {
@@ -71,7 +79,7 @@ Frame FrameReader::decode(const SampleFiles& files) const {
     Raster second;
     if (!files.second.empty()) {
         second = read_raster(files.second);
-        check_order(first, second, files, layout_.second);
+        check_pair(first, second, files, layout_.second, settings_.depth_units);
         add_second(frame, second, files.second);
     } else if (layout_.need == Need::second && !has_map_in_alpha(first)) {
         add_second(frame, first, files.first);
@@ -83,6 +91,8 @@ Frame FrameReader::decode(const SampleFiles& files) const {
                 "depth, left and right)",
                 files.first.string(), name_of(layout_.second));
         add_second(frame, first, files.first);
+    } else if (network_reads_.colour && states_units(settings_.depth_units) && looks_like_depth(first, files.first)) {
+        warn_of_depth_as_picture(files.first);
     }
     const bool first_is_image = network_reads_.image && layout_.second != Second::image;
     const bool is_stereo = layout_.second == Second::right && !files.second.empty();
@@ -107,6 +117,7 @@ void FrameReader::supply_maps(Frame& frame, const SampleFiles& files) const {
             fail(
                 "the cfg reads disparity; to make it from depth, give this camera's camera= or calibration=, and as "
                 "baseline= that of the stereo rig that the model was trained on");
+        if (layout_.need == Need::optional) warn_of_unknown_rig();
     }
     if (!wants_depth) frame.depth = {};
     if (!network_reads_.disparity) frame.disparity = {};

@@ -50,12 +50,11 @@ void report_unpaired(const std::vector<Path>& files, size_t total) {
 }
 
 // A frame of the second folder is used once, by the colour frame that is nearest to it in time.
-Listing pair_folders(const Path& first_folder, const Path& second_folder) {
-    const FolderIndex first(first_folder), second(second_folder);
+Listing pair_folders(const FolderIndex& first, const FolderIndex& second) {
     std::vector<std::optional<FolderIndex::Match>> matches;
     std::vector<double> least_gap(second.files().size(), longest_gap_seconds + 1);
     for (const Path& file : first.files()) {
-        const auto& match = matches.emplace_back(second.match(file));
+        const auto& match = matches.emplace_back(second.match(file, first));
         if (match) least_gap[match->index] = std::min(least_gap[match->index], match->gap_seconds);
     }
     Listing listing;
@@ -70,7 +69,7 @@ Listing pair_folders(const Path& first_folder, const Path& second_folder) {
         if (least_gap[i] > longest_gap_seconds) listing.unpaired_second.push_back(second.files()[i]);
     if (listing.entries.empty() && !matches.empty())
         fail("no frame of {} has a partner in {}; a pair has the same name, or time stamps within {} ms",
-             first_folder.string(), second_folder.string(), 1000 * longest_gap_seconds);
+             first.folder().string(), second.folder().string(), 1000 * longest_gap_seconds);
     report_unpaired(listing.unpaired_first, first.files().size());
     report_unpaired(listing.unpaired_second, second.files().size());
     return listing;
@@ -87,10 +86,9 @@ Listing list_folder(const Path& given, SampleLayout layout, const Path& second_f
     if (!second_folder.empty() && !fs::is_directory(second_folder))
         fail("{} is a folder, so {} must be one too", given.string(), second_folder.string());
     const Path folder = is_colour_folder(given) ? given : colour_folder_in(given);
-    const auto partners = second_folder.empty() ? PartnerFinder(layout).folder_for(folder) : second_folder;
-    if (partners && layout.need != Need::first) return pair_folders(folder, *partners);
+    const auto [index, partners] = PartnerFinder(layout).streams_of(folder, second_folder);
+    if (partners) return pair_folders(index, *partners);
     Listing listing;
-    const FolderIndex index(folder);
     for (const Path& file : index.files()) listing.entries.push_back({{file}, file.string()});
     return listing;
 }

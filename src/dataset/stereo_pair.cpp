@@ -1,6 +1,7 @@
 #include "dataset/stereo_pair.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/error.h"
 
@@ -12,6 +13,20 @@ ColourImage moved_up(ColourImage image, int rows) {
     const int first = (rows % image.height + image.height) % image.height;
     std::ranges::rotate(image.pixels, image.pixels.begin() + ptrdiff_t{first} * image.width * image.channels);
     return image;
+}
+
+// A copy, even a compressed one, is far more like the image than the image is like itself one pixel along. Two blank
+// images are not copies. A few rows are enough to tell.
+bool is_copy(const ColourImage& left, const ColourImage& right) {
+    int64_t between = 0, along = 0, samples = 0;
+    for (int y = 0; y < left.height; y += left.height / 16 + 1) {
+        const uint8_t *own = left.at(0, y), *other = right.at(0, y);
+        for (int i = left.channels; i < left.width * left.channels; ++i, ++samples) {
+            between += std::abs(own[i] - other[i]);
+            along += std::abs(own[i] - own[i - left.channels]);
+        }
+    }
+    return 2 * between + samples / 4 < along;
 }
 
 }  // namespace
@@ -29,6 +44,8 @@ Image<float> find_disparity(const StereoPair& pair, const Rectification* rectifi
     if (left.width != right.width || left.height != right.height)
         fail("{} differ in size, {}x{} and {}x{}, and a stereo pair must not", names, left.width, left.height,
              right.width, right.height);
+    if (is_copy(left, right))
+        fail("{} are the same image; a stereo pair is the left camera's view and then the right one's", names);
     const auto match = [&](const ColourImage& a, const ColourImage& b) {
         if (a.width > StereoMatcher::widest_image)
             fail("{} are too wide for stereo, which takes {} pixels at most", names, StereoMatcher::widest_image);

@@ -298,6 +298,11 @@ bool is_from_grey_camera(const Path& image) {
     return folder.filename() == "image_0" || folder.parent_path().filename() == "image_00";
 }
 
+bool is_centred(const Camera& camera, const ImageFile& image) {
+    const auto is_central = [](float centre, int side) { return std::abs((centre + 0.5F) / side - 0.5F) < 0.12F; };
+    return is_central(camera.cx, image.width) && is_central(camera.cy, image.height);
+}
+
 void check_size(const CameraModel& model, const std::string& origin, const ImageFile& image) {
     if (model.width > 0) {
         if (model.width != image.width || model.height != image.height)
@@ -305,8 +310,7 @@ void check_size(const CameraModel& model, const std::string& origin, const Image
                  origin, model.width, model.height, image.path.string(), image.width, image.height);
         return;
     }
-    const auto is_central = [](float centre, int side) { return std::abs(centre / side - 0.5F) < 0.12F; };
-    if (!is_central(model.camera.cx, image.width) || !is_central(model.camera.cy, image.height))
+    if (!is_centred(model.camera, image))
         fail(
             "{}: seems to be a calibration for another image size: its centre ({:.1f}, {:.1f}) suits about "
             "{:.0f}x{:.0f}, but {} is {}x{}; give the one for that size, or, if this one is right, state the size in "

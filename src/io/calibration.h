@@ -44,6 +44,9 @@ Path calibration_in(const Path& folder, const Path& image);
 // Whether the image lies in the folder of KITTI's grey left camera.
 bool is_from_grey_camera(const Path& image);
 
+// Whether the principal point is near enough to the image's middle for the camera to be meant for that size.
+bool is_centred(const Camera& camera, const ImageFile& image);
+
 // Fails if the camera was calibrated at another size, or, when that is not stated, if its centre shows it.
 void check_size(const CameraModel& model, const std::string& origin, const ImageFile& image);
 

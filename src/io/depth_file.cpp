@@ -3,44 +3,16 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "io/image_file.h"
-#include "io/raster.h"
+#include "io/stored_map.h"
 
 namespace dusknet {
 namespace {
 
 constexpr float disparity_scale = 256;
-
-int channel_with_map(const Raster& raster, const Path& path, std::string_view quantity) {
-    if (has_map_in_alpha(raster)) return raster.channels() - 1;
-    if (!is_grey(raster))
-        fail("{0}: is a colour picture, not {1}. Colourised {1} has lost its values; save the raw 16-bit or float map",
-             path.string(), quantity);
-    return 0;
-}
-
-Image<float> scaled_channel(const Raster& raster, int channel, float scale) {
-    return std::visit(
-        [&](const auto& stored) {
-            Image<float> map(stored.width, stored.height, 1);
-            float* values = map.pixels.data();
-            const size_t count = map.pixels.size();
-            const auto* samples = stored.pixels.data() + channel;
-            const size_t step = stored.channels;
-#pragma omp simd
-            for (size_t i = 0; i < count; ++i) {
-                const float value = samples[i * step] / scale;
-                const float finite = value <= std::numeric_limits<float>::max() ? value : no_reading;
-                values[i] = finite >= std::numeric_limits<float>::min() ? finite : no_reading;
-            }
-            return map;
-        },
-        raster.samples);
-}
 
 Raster unrotate_sunrgbd(Raster raster, const Path& path) {
     auto* image = std::get_if<Image<uint16_t>>(&raster.samples);
@@ -49,10 +21,8 @@ Raster unrotate_sunrgbd(Raster raster, const Path& path) {
     return raster;
 }
 
-float units_a_metre(const Raster& raster, const DepthUnits& units, const Path& path) {
-    if (units.scale) return *units.scale;
-    if (units.format == DepthFormat::sunrgbd) return 1000;
-    if (!raster.whole_numbers) return 1;
+void require_scale(const Raster& raster, const DepthUnits& units, const Path& path) {
+    if (units.scale || units.format == DepthFormat::sunrgbd || !raster.whole_numbers) return;
     fail(
         "{}: holds whole numbers, and does not say how many make a metre. Put depth_scale= in the .data file or pass "
         "-depth_scale: {}",
@@ -114,16 +84,17 @@ bool has_map_in_alpha(const Raster& raster) {
 DepthMap read_depth(const Path& path, const DepthUnits& units) { return to_depth(read_raster(path), units, path); }
 
 DepthMap to_depth(const Raster& raster, const DepthUnits& units, const Path& path) {
-    const int channel = channel_with_map(raster, path, "depth");
-    const float scale = units_a_metre(raster, units, path);
+    // The file is read before its scale is demanded, since no scale would help a colour picture.
+    const float scale = units.scale.value_or(units.format == DepthFormat::sunrgbd ? 1000 : 1);
+    DepthMap depth = units.format == DepthFormat::sunrgbd
+                         ? stored_map(unrotate_sunrgbd(raster, path), path, Quantity::depth, scale)
+                         : stored_map(raster, path, Quantity::depth, scale);
+    require_scale(raster, units, path);
     if (raster.is_eight_bit() && scale >= 1000)
         fail(
             "{}: has 8 bits, so at depth_scale={:g} it ends at {:.3g} m. Give the 16-bit original, or this file's own "
             "scale: 255 divided by the metres that white stands for",
             path.string(), scale, 255 / scale);
-    DepthMap depth = units.format == DepthFormat::sunrgbd
-                         ? scaled_channel(unrotate_sunrgbd(raster, path), channel, scale)
-                         : scaled_channel(raster, channel, scale);
     check_plausible(depth, scale, path);
     return depth;
 }
@@ -131,11 +102,11 @@ DepthMap to_depth(const Raster& raster, const DepthUnits& units, const Path& pat
 Image<float> read_disparity(const Path& path) { return to_disparity(read_raster(path), path); }
 
 Image<float> to_disparity(const Raster& raster, const Path& path) {
-    const int channel = channel_with_map(raster, path, "disparity");
+    Image<float> disparity = stored_map(raster, path, Quantity::disparity, raster.whole_numbers ? disparity_scale : 1);
     if (raster.whole_numbers && !std::holds_alternative<Image<uint16_t>>(raster.samples))
         fail("{}: the scale of this disparity is unknown; save it as 16 bits (pixels x 256, as in KITTI) or as floats",
              path.string());
-    return scaled_channel(raster, channel, raster.whole_numbers ? disparity_scale : 1);
+    return disparity;
 }
 
 void write_depth(const Path& path, const DepthMap& metres, float scale) { write_scaled(path, metres, scale, "m"); }

@@ -37,7 +37,7 @@ struct Project : test::Scratch {
         file.commit();
 
         write("set/a.names", "person\nother\n");
-        write("set/a.data", "names=a.names\nvalid=valid.txt\ndepth_scale=1000\ncamera=50,50,29.5,29.5\n");
+        write("set/a.data", "names=a.names\nvalid=valid.txt\ndepth_scale=1000\ncamera=25,25,34.5,29.5\n");
         write("set/valid.txt", "rgb/1.png\nrgb/2.png\nrgb/3.png\n");
         for (const char* folder : {"set/rgb", "set/depth"}) prepare_folder(*this / folder);
         for (int i = 1; i <= 3; ++i) {

@@ -40,7 +40,7 @@ TEST_CASE("depth fill and depth hha show what the network sees") {
     REQUIRE(files.run({"depth", "fill", "colour.png", "raw.png", "-out", "f.png", "-picture", "f.jpg"}).status == 0);
     const DepthMap filled = read_depth(files / "f.png", {1000});
     CHECK(*filled.at(40, 40) == Approx(2).epsilon(0.005));
-    CHECK(*filled.at(120, 30) == Approx(65.535));
+    CHECK(*filled.at(120, 30) == no_reading);
     CHECK(read_colour(files / "f.jpg").width == 160);
 
     const Outcome outcome =

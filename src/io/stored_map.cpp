@@ -1,0 +1,43 @@
+#include "io/stored_map.h"
+
+#include <limits>
+
+#include "core/error.h"
+#include "io/depth_file.h"
+
+namespace dusknet {
+namespace {
+
+int channel_with_map(const Raster& raster, const Path& path, std::string_view quantity) {
+    if (has_map_in_alpha(raster)) return raster.channels() - 1;
+    if (!is_grey(raster))
+        fail("{0}: is a colour picture, not {1}. Colourised {1} has lost its values; save the raw 16-bit or float map",
+             path.string(), quantity);
+    return 0;
+}
+
+}  // namespace
+
+Image<float> stored_map(const Raster& raster, const Path& path, Quantity quantity, float scale) {
+    const int channel = channel_with_map(raster, path, quantity == Quantity::depth ? "depth" : "disparity");
+    const bool saturates = quantity == Quantity::depth && std::holds_alternative<Image<uint16_t>>(raster.samples);
+    const float largest = saturates ? (saturated_depth - 1) / scale : std::numeric_limits<float>::max();
+    return std::visit(
+        [&](const auto& stored) {
+            Image<float> map(stored.width, stored.height, 1);
+            float* values = map.pixels.data();
+            const size_t count = map.pixels.size();
+            const auto* samples = stored.pixels.data() + channel;
+            const size_t step = stored.channels;
+#pragma omp simd
+            for (size_t i = 0; i < count; ++i) {
+                const float value = samples[i * step] / scale;
+                const float finite = value <= largest ? value : no_reading;
+                values[i] = finite >= std::numeric_limits<float>::min() ? finite : no_reading;
+            }
+            return map;
+        },
+        raster.samples);
+}
+
+}  // namespace dusknet
