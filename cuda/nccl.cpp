@@ -19,7 +19,7 @@ constexpr int nccl_float32 = 7, nccl_sum = 0;
 
 class NcclSum final : public GradientSum {
 public:
-    NcclSum(Device& device, Group& group) : device_(device) {
+    NcclSum(Device& device, Group& group) : device_(device), group_(group) {
         device.synchronise();  // makes it this thread's GPU
         stream_ = make_stream(-1);
         event_ = make_event();
@@ -34,7 +34,11 @@ public:
     void start(float* values, size_t count) override {
         record(event_, device_.stream());
         wait(stream_.get(), event_);
+        // Freeing or pinning memory can wait for every GPU of the process, and hold up other threads' launches. So no
+        // rank may be doing that while another's kernel is waiting for one that is not yet launched.
+        meet();
         require(all_reduce_(values, values, count, nccl_float32, nccl_sum, communicator_, stream_.get()));
+        meet();
     }
 
     void finish() override {
@@ -43,6 +47,12 @@ public:
     }
 
 private:
+    // Holds up the hosts only; their GPUs go on with what is queued.
+    void meet() const {
+        float nothing = 0;
+        group_.sum({&nothing, 1});
+    }
+
     void require(int status) const {
         if (status != 0)
             fail("NCCL failed: {}; NCCL_DEBUG=WARN shows more",
@@ -60,6 +70,7 @@ private:
     }
 
     Device& device_;
+    Group& group_;
     SharedLibrary library_{"libnccl.so.2", "training on several GPUs needs NCCL 2 (the package libnccl2)"};
     AllReduce* all_reduce_ = library_.find<AllReduce>("ncclAllReduce");
     int (*abort_)(Communicator) = library_.find<int(Communicator)>("ncclCommAbort");
