@@ -22,7 +22,7 @@ include src/libraries.mk
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 SOURCES := $(call find,src,*.cpp)
-TEST_SOURCES := $(call find,tests,*.cpp)
+TEST_SOURCES := $(filter-out tests/cuda/stand_in/%,$(call find,tests,*.cpp))
 
 SOURCES += cuda/convolution/tiles.cpp  # plain C++, so its tests run in every build
 ifeq ($(CUDA),1)

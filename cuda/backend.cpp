@@ -11,10 +11,22 @@
 namespace dusknet::cuda {
 namespace {
 
+// CUDA 13's drivers still list cards older than Turing, but its compiler makes no code for them.
+bool is_too_old(int device) {
+    const auto attribute = [&](cudaDeviceAttr which) {
+        int value = 0;
+        check(cudaDeviceGetAttribute(&value, which, device), "describing itself");
+        return value;
+    };
+    return 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor) < 75;
+}
+
 class GpuBackend final : public Backend {
 public:
     explicit GpuBackend(const Options& options) : options_(options), device_(options.device) {
         const Card& card = device_.card();
+        if (is_too_old(options.device))
+            fail("GPU {} ({}) is older than Turing; choose another with -i", options.device, card.name);
         if (!card.has_tensor_cores() && options.precision.value_or(Type::f32) != Type::f32)
             fail("{} is older than Ampere, so it runs in fp32 only; leave out -precision", card.name);
         traits_.name = fmt::format("GPU {} ({})", options.device, card.name);
@@ -77,7 +89,9 @@ std::optional<std::string> unavailable() {
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver";
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (status != cudaSuccess) return cudaGetErrorString(status);
-    return {};
+    for (int device = 0; device < count; ++device)
+        if (!is_too_old(device)) return {};
+    return "no card is as new as Turing";
 }
 
 std::unique_ptr<Backend> open(const Options& options) {

@@ -44,13 +44,15 @@ $(BUILD)/%.cu.tidy: $(BUILD)/%.cu.o .clang-tidy $(BUILD)/tidy/texture_fetch_func
 	@$(CLANG_TIDY) --quiet $*.cu -- $(TIDY_CUDA) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
-# A library of its own, which a test puts in NCCL's place.
-TEST_SOURCES := $(filter-out tests/cuda/stand_in/%,$(TEST_SOURCES))
+# Libraries of their own, which tests put in NCCL's place and in front of the CUDA runtime.
 $(BUILD)/tests/cuda/stand_in/%: INCLUDES += -isystem $(CUDA_HOME)/include
 $(BUILD)/tests/cuda/stand_in/%: CXXFLAGS += -fPIC
 $(BUILD)/stand-in/libnccl.so.2: $(BUILD)/tests/cuda/stand_in/nccl.cpp.o
+$(BUILD)/stand-in/other_card.so: $(BUILD)/tests/cuda/stand_in/other_card.cpp.o
+$(BUILD)/stand-in/libnccl.so.2 $(BUILD)/stand-in/other_card.so:
 	@mkdir -p $(@D)
-	@$(CXX) -shared $< -o $@
+	@$(CXX) -shared $^ -o $@
+$(BUILD)/dusknet-tests: | $(BUILD)/stand-in/other_card.so
 $(BUILD)/dusknet-tests: | $(if $(wildcard $(CUDA_HOME)/include/nccl.h /usr/include/nccl.h),$(BUILD)/stand-in/libnccl.so.2)
 
 .PHONY: test-sim test-sim-80 test-sim-90
