@@ -31,6 +31,14 @@ void enqueue(Queue& queue, const step::Dropout& step);
 void enqueue(Queue& queue, const step::YoloLoss& step);
 void enqueue(Queue& queue, const step::SsdLoss& step);
 void enqueue(Queue& queue, const step::UnitLength& step);
+void enqueue(Queue& queue, const step::Bend& step);
+void enqueue(Queue& queue, const step::Multiply& step);
+void enqueue(Queue& queue, const step::Remap& step);
+void enqueue(Queue& queue, const step::LocalAverage& step);
+void enqueue(Queue& queue, const step::LocalAverageBack& step);
+void enqueue(Queue& queue, const step::Share& step);
+void enqueue(Queue& queue, const step::ShareBack& step);
+void enqueue(Queue& queue, const step::SoftmaxLoss& step);
 void enqueue(Queue& queue, const step::Update& step);
 
 }  // namespace dusknet::cuda

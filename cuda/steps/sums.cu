@@ -119,11 +119,12 @@ void enqueue(Queue& queue, const step::YoloLoss& step) {
             const int pixel = index / step.head.slot_count, slot = index % step.head.slot_count;
             const int first = slot * step.head.values_per_slot();
             const Position at = raster.position(pixel);
-            loss = yolo_gradient(
+            loss = prediction_gradient(
                 step.head, {at.x, at.y, step.logits.shape.width, step.logits.shape.height, slot},
                 [&](int i) { return load(step.logits, pixel, first + i); },
                 {step.truths.at<float>(at.image), step.truths.shape.channels / Truths::values},
-                [&](int i, float gradient) { store(step.dlogits, pixel, first + i, gradient); });
+                [&](int i, float gradient) { store(step.dlogits, pixel, first + i, gradient); },
+                step.class_weights.at<float>());
         }
         loss = sum_of_lanes<threads>(loss);
         if (threadIdx.x == 0) partials.at(blockIdx.x, 0) = {loss, 0};

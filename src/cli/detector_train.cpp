@@ -94,6 +94,7 @@ int run(Arguments& arguments) {
     const auto group = join_launched_group();
     const auto devices = open_devices(arguments.flags, *group);
     const Model model = read_model(arguments.positional[1]);
+    model.require_detector();
     model.require_trainable();
     mini_batch_count(model, group->size * static_cast<int>(devices.size()));
     Start start = read_start(arguments, model);

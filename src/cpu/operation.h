@@ -34,7 +34,16 @@ Operation prepare(const step::Copy& step, Team& team);
 Operation prepare(const step::Scale& step, Team& team);
 Operation prepare(const step::AverageBack& step, Team& team);
 Operation prepare(const step::Dropout& step, Team& team);
+// bend.cpp
+Operation prepare(const step::Bend& step, Team& team);
+Operation prepare(const step::Multiply& step, Team& team);
+// share.cpp
+Operation prepare(const step::Share& step, Team& team);
+Operation prepare(const step::ShareBack& step, Team& team);
 // resample.cpp
+Operation prepare(const step::Remap& step, Team& team);
+Operation prepare(const step::LocalAverage& step, Team& team);
+Operation prepare(const step::LocalAverageBack& step, Team& team);
 Operation prepare(const step::Upsample& step, Team& team);
 Operation prepare(const step::UpsampleBack& step, Team& team);
 Operation prepare(const step::MaxPool& step, Team& team);
@@ -44,6 +53,8 @@ Operation prepare(const step::Gate& step, Team& team);
 Operation prepare(const step::GateBack& step, Team& team);
 // yolo_loss.cpp
 Operation prepare(const step::YoloLoss& step, Team& team);
+// softmax_loss.cpp
+Operation prepare(const step::SoftmaxLoss& step, Team& team);
 // ssd_loss.cpp
 Operation prepare(const step::SsdLoss& step, Team& team);
 // unit_length.cpp

@@ -1,4 +1,4 @@
-// Upsampling and max pooling. A task owns whole rows of the result.
+// Upsampling, pooling and remapping. A task owns whole rows of the result.
 #include <algorithm>
 #include <limits>
 
@@ -54,6 +54,37 @@ void pool_pixel(const step::MaxPool& step, int image, int y, int x) {
         }
 }
 
+// Calls visit(y, x) for the window's taps that lie inside the input.
+template <class Visit>
+void each_tap(const Window& window, const Shape& in, int y, int x, Visit visit) {
+    const int top = window.input_y(y, 0), left = window.input_x(x, 0);
+    for (int row = std::max(top, 0); row < std::min(top + window.size, in.height); ++row)
+        for (int column = std::max(left, 0); column < std::min(left + window.size, in.width); ++column)
+            visit(row, column);
+}
+
+void add_share(const float* from, float share, float* to, int channels) {
+#pragma omp simd
+    for (int c = 0; c < channels; ++c) to[c] += share * from[c];
+}
+
+void remap_row(const step::Remap& step, int image, int y) {
+    const Shape& out = step.y.shape;
+    const Remapping rule =
+        step.controls ? step.rule.drawn(step.controls.at<Controls>()->seed, step.salt, image) : step.rule;
+    const int run = rule.run();
+    for (int pixel = y * out.width; pixel < (y + 1) * out.width; ++pixel)
+        for (int c = 0; c < out.channels; c += run) {
+            const Spot from = step.inverse ? rule.target({pixel, c}) : rule.source({pixel, c});
+            float* to = step.y.at<float>(int64_t{image} * out.area() + pixel) + c;
+            if (from.pixel < 0)
+                std::fill_n(to, std::min(run, out.channels - c), 0);
+            else
+                std::copy_n(step.x.at<float>(int64_t{image} * step.x.shape.area() + from.pixel) + from.channel, run,
+                            to);
+        }
+}
+
 void unpool_row(const step::MaxPoolBack& step, int image, int row) {
     const Shape &in = step.dx.shape, &out = step.dy.shape;
     const Window& window = step.window;
@@ -80,6 +111,42 @@ void unpool_row(const step::MaxPoolBack& step, int image, int row) {
 }
 
 }  // namespace
+
+Operation prepare(const step::Remap& step, Team& team) {
+    return row_operation(team, step.y.shape, [step](int image, int y) { remap_row(step, image, y); });
+}
+
+Operation prepare(const step::LocalAverage& step, Team& team) {
+    return row_operation(team, step.y.shape, [step](int image, int y) {
+        const Shape& in = step.x.shape;
+        for (int x = 0; x < step.y.shape.width; ++x) {
+            float* mean = pixel_of(step.y, image, y, x);
+            const float share = 1.0F / step.window.taps_inside(x, y, in.width, in.height);
+            std::fill_n(mean, in.channels, 0);
+            each_tap(step.window, in, y, x, [&](int row, int column) {
+                add_share(pixel_of(step.x, image, row, column), share, mean, in.channels);
+            });
+        }
+    });
+}
+
+Operation prepare(const step::LocalAverageBack& step, Team& team) {
+    return row_operation(team, step.dx.shape, [step](int image, int row) {
+        const Shape& in = step.dx.shape;
+        const Window& window = step.window;
+        for (int x = 0; x < in.width; ++x) std::fill_n(pixel_of(step.dx, image, row, x), in.channels, 0);
+        for (int y = 0; y < step.dy.shape.height; ++y) {
+            if (row < window.input_y(y, 0) || row >= window.input_y(y, window.size)) continue;
+            for (int x = 0; x < step.dy.shape.width; ++x) {
+                const float share = 1.0F / window.taps_inside(x, y, in.width, in.height);
+                for (int column = std::max(window.input_x(x, 0), 0);
+                     column < std::min(window.input_x(x, window.size), in.width); ++column)
+                    add_share(pixel_of(step.dy, image, y, x), share, pixel_of(step.dx, image, row, column),
+                              in.channels);
+            }
+        }
+    });
+}
 
 Operation prepare(const step::Upsample& step, Team& team) {
     const Shape& in = step.x.shape;

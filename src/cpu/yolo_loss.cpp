@@ -14,9 +14,9 @@ double row_loss(const step::YoloLoss& step, int image, int row) {
             const int64_t pixel = (int64_t{image} * shape.height + row) * shape.width + column;
             const float* logits = step.logits.at<float>(pixel) + slot * step.head.values_per_slot();
             float* dlogits = step.dlogits.at<float>(pixel) + slot * step.head.values_per_slot();
-            loss += yolo_gradient(
+            loss += prediction_gradient(
                 step.head, {column, row, shape.width, shape.height, slot}, [logits](int i) { return logits[i]; },
-                truths, [dlogits](int i, float gradient) { dlogits[i] = gradient; });
+                truths, [dlogits](int i, float gradient) { dlogits[i] = gradient; }, step.class_weights.at<float>());
         }
     return loss;
 }

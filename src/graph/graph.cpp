@@ -38,8 +38,14 @@ std::vector<InputSpec> Graph::input_specs() const {
 std::vector<int> Graph::outputs() const {
     std::vector<int> found = heads();
     for (int& node : found) node = nodes[node].inputs[0];
-    if (found.empty()) found.push_back(layers.back().output);
+    const int last = layers.back().output;
+    if (found.empty()) found.push_back(softmax() != nullptr ? nodes[last].inputs[0] : last);
     return found;
+}
+
+const Softmax* Graph::softmax() const {
+    const auto* last = std::get_if<op::Classify>(&nodes[layers.back().output].op);
+    return last != nullptr ? &last->rule : nullptr;
 }
 
 int Graph::flat_size() const {

@@ -40,6 +40,8 @@ struct Layer {
     int output = -1;     // a node
     float rate = 1;      // times the schedule's; 0 freezes the layer, its running statistics too
     bool passes_gradient = true;
+    bool flipped = false;                           // files hold its kernel with the filters last
+    bool dontload = false, dontloadscales = false;  // a file to start from may lack its blocks, or batch norm's three
 };
 
 struct Graph {
@@ -50,10 +52,11 @@ struct Graph {
     std::vector<int> inputs() const;
     std::vector<InputSpec> input_specs() const;
     std::vector<int> heads() const;        // the detection nodes
-    std::vector<int> outputs() const;      // their inputs, or the last layer when there are none
+    std::vector<int> outputs() const;      // their inputs; when there are none, a classifier's logits or the last layer
     std::vector<int> final_heads() const;  // those of the last group, which give the detections
     const DetectionHead& head(int node) const { return std::get<op::Detect>(nodes[node].op).head; }
     int group(int node) const { return std::get<op::Detect>(nodes[node].op).group; }
+    const Softmax* softmax() const;  // null unless the graph is a classifier
 
     int flat_size() const;  // floats in the flat array, padding included
     int64_t learned_count() const;

@@ -1,5 +1,6 @@
 // Everything that a cfg says.
 #pragma once
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,13 +24,17 @@ struct Training {
     Augmentation augmentation;
     float size_range = 1;  // random=: the input's sides vary by up to this factor either way
     std::vector<Pause> pauses;
+    // A classifier's: the lengths that an image's shorter side is scaled to, and the largest stretch, either way.
+    int min_crop = 0, max_crop = 0;
+    float aspect = 1;
+    float label_smoothing = 0;
 };
 
 struct Model {
     std::string origin, text;  // the cfg's name and contents
     Graph graph;
     int width = 0, height = 0;
-    int classes = 0;  // 0 without a detection layer
+    int classes = 0;  // 0 without a detection layer or a [softmax]
     bool letterbox = false;
     float nms_exponent = 0;                                        // Suppression::distance_exponent
     int most_candidates = INT32_MAX, most_detections = INT32_MAX;  // of a class before NMS, and of an image after it
@@ -41,7 +46,11 @@ struct Model {
 
     // Each fails with the reason unless the cfg can do that job on image files.
     void require_detector() const;
-    void require_trainable() const;
+    void require_classifier() const;
+    void require_trainable() const;  // follows either
+
+    // A classifier's probability for each class, from one image's part of Plan::outputs[0].
+    std::vector<float> probabilities(std::span<const float> logits) const;
 };
 
 }  // namespace dusknet

@@ -6,6 +6,10 @@
 #include "graph/input.h"
 #include "math/activation.h"
 #include "math/head.h"
+#include "math/mixing.h"
+#include "math/rare_curve.h"
+#include "math/remap.h"
+#include "math/softmax.h"
 #include "math/window.h"
 
 namespace dusknet {
@@ -36,7 +40,25 @@ struct Activate {
     Activation activation;
 };
 
+struct Bend {
+    RareCurve curve;
+};
+
 struct Add {};
+
+struct Multiply {};
+
+// Has no input. One value for each image and channel: an input's share of a weighted shortcut.
+struct Share {
+    int weights;
+    Mixing mixing;
+    int input;
+};
+
+struct Remap {
+    Remapping rule;
+    bool inverse = false;
+};
 
 // Joins its inputs' channels.
 struct Concat {};
@@ -48,6 +70,16 @@ struct Slice {
 struct Upsample {
     int stride;
     float scale;
+};
+
+// Upsample's gradient, as a forward op.
+struct SumBlocks {
+    int stride;
+    float scale;
+};
+
+struct LocalAverage {
+    Window window;
 };
 
 struct MaxPool {
@@ -78,12 +110,19 @@ struct Dropout {
 struct Detect {
     DetectionHead head;
     int group = 0;  // SSD's maps of one group share a loss
+    int class_weights = no_parameter;
+};
+
+// Marks its input as a classifier's logits. Nothing reads its output.
+struct Classify {
+    Softmax rule;
 };
 
 }  // namespace op
 
 using Op =
     std::variant<op::Input, op::Convolution, op::BatchNorm, op::Activate, op::Add, op::Concat, op::Slice, op::Upsample,
-                 op::MaxPool, op::Average, op::Scale, op::Gate, op::UnitLength, op::Dropout, op::Detect>;
+                 op::MaxPool, op::Average, op::Scale, op::Gate, op::UnitLength, op::Dropout, op::Detect, op::Bend,
+                 op::Multiply, op::Share, op::Remap, op::SumBlocks, op::LocalAverage, op::Classify>;
 
 }  // namespace dusknet

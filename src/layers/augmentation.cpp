@@ -5,15 +5,14 @@
 namespace dusknet {
 namespace {
 
-// A factor is drawn either way, so 0.5 means what 2 does. Some cfgs write 0 for "off".
+float share(Section& section, std::string_view key) { return section.number(key, {.fallback = 0, .min = 0, .max = 1}); }
+
+}  // namespace
+
 float largest_factor(Section& section, std::string_view key) {
     const float factor = section.number(key, {.fallback = 1, .min = 0});
     return factor == 0 ? 1 : std::max(factor, 1 / factor);
 }
-
-float share(Section& section, std::string_view key) { return section.number(key, {.fallback = 0, .min = 0, .max = 1}); }
-
-}  // namespace
 
 Augmentation read_augmentation(Section& net, Section& last_head) {
     const auto scheme =

@@ -26,6 +26,8 @@ Value Builder::output_of(int layer, std::string_view key) const {
         section_->reject(key, fmt::format("reads {}, but a detection layer has no output; use [route] to continue "
                                           "from an earlier layer",
                                           graph.describe_layer(layer)));
+    if (std::holds_alternative<op::Classify>(graph.nodes[node].op))
+        section_->reject(key, fmt::format("reads {}, but [softmax] ends a classifier", graph.describe_layer(layer)));
     return value(node);
 }
 
@@ -83,7 +85,12 @@ void Builder::training_keys(std::initializer_list<Section*> sections, const std:
 
 void Builder::refuse_switches(std::initializer_list<std::string_view> keys) const {
     for (const std::string_view key : keys)
-        if (section_->number(key, {.fallback = 0}) != 0)
+        if (section_->number(key, {.fallback = 0}) != 0) refuse_keys({key});
+}
+
+void Builder::refuse_keys(std::initializer_list<std::string_view> keys) const {
+    for (const std::string_view key : keys)
+        if (section_->has(key))
             section_->reject(key, fmt::format("{} is not implemented, and the results would differ without it", key));
 }
 
@@ -126,8 +133,28 @@ Value Builder::emit(const Op& op, const std::vector<Value>& inputs, Shape shape)
     return {static_cast<int>(graph().nodes.size()) - 1, shape};
 }
 
-Value Builder::activate(Value x, Activation activation) {
-    return activation.is_linear() ? x : emit(op::Activate{activation}, {x}, x.shape);
+Value Builder::activate(Value x, const Nonlinearity& activation) {
+    if (activation.rare) return emit(op::Bend{*activation.rare}, {x}, x.shape);
+    return activation.fused.is_linear() ? x : emit(op::Activate{activation.fused}, {x}, x.shape);
+}
+
+Value Builder::batch_norm(Value x, int shift, Activation activation) {
+    const int count = x.shape.channels;
+    return emit(op::BatchNorm{shift, parameter(Role::scale, count), parameter(Role::mean, count),
+                              parameter(Role::variance, count), activation},
+                {x}, x.shape);
+}
+
+// A batch norm of constants.
+Value Builder::rescale(Value x, std::vector<float> means, std::vector<float> gains) {
+    const size_t count = x.shape.channels;
+    return emit(op::BatchNorm{constant(std::vector(count, 0.0F)), constant(std::move(gains)),
+                              constant(std::move(means)), constant(std::vector(count, 1 - 1e-5F))},
+                {x}, x.shape);
+}
+
+Value Builder::times(Value x, float factor) {
+    return factor == 1 ? x : rescale(x, std::vector(x.shape.channels, 0.0F), std::vector(x.shape.channels, factor));
 }
 
 Value Builder::concat(const std::vector<Value>& parts) {

@@ -2,6 +2,7 @@
 #pragma once
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,12 @@ namespace dusknet {
 struct Value {
     int node;
     Shape shape;
+};
+
+// A cfg's activation is one that other steps can apply as they go, or a rare one.
+struct Nonlinearity {
+    Activation fused;
+    std::optional<RareCurve> rare;
 };
 
 // "52x52x256": width, height and channels.
@@ -40,6 +47,7 @@ public:
     void training_keys(std::initializer_list<Section*> sections, const std::function<void()>& read);
     // Darknet's switches that we do not implement: each may be absent or 0.
     void refuse_switches(std::initializer_list<std::string_view> keys) const;
+    void refuse_keys(std::initializer_list<std::string_view> keys) const;  // whatever their value
     void refuse_in_training(std::initializer_list<std::string_view> keys);
 
     int parameter(Role role, int count);
@@ -47,7 +55,11 @@ public:
     int kernel(int filters, int size, int channels);
 
     Value emit(const Op& op, const std::vector<Value>& inputs, Shape shape);
-    Value activate(Value x, Activation activation);
+    Value activate(Value x, const Nonlinearity& activation);
+    Value batch_norm(Value x, int shift, Activation activation);                 // with a new scale, mean and variance
+    Value rescale(Value x, std::vector<float> means, std::vector<float> gains);  // (x - mean) * gain, by channel
+    Value times(Value x, float factor);
+    Value remap(Value x, const Remapping& rule) { return emit(op::Remap{rule}, {x}, rule.to); }
     Value concat(const std::vector<Value>& parts);
     Value slice(Value x, int first, int channels);
 

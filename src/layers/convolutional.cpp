@@ -63,16 +63,6 @@ std::vector<int> shared_parameters(Section& section, Builder& net, std::string_v
 
 }  // namespace
 
-Activation read_activation(Section& section, Builder& net, Activation fallback) {
-    return section.choice<Activation>("activation", fallback,
-                                      {{"linear", {}},
-                                       {"leaky", {Curve::rectifier, net.model().leaky_slope}},
-                                       {"relu", {Curve::rectifier, 0}},
-                                       {"logistic", {Curve::logistic}},
-                                       {"swish", {Curve::swish}},
-                                       {"mish", {Curve::mish}}});
-}
-
 // [convolutional]: activation(batch_norm(conv(x))), or activation(conv(x) + bias).
 Value convolutional(Section& section, Builder& net) {
     const Value x = net.previous();
@@ -80,8 +70,12 @@ Value convolutional(Section& section, Builder& net) {
     const int groups = section.integer("groups", {.fallback = 1, .min = 1});
     const Window window = read_window(section);
     const bool normalises = section.flag("batch_normalize");
-    const Activation activation = read_activation(section, net, {Curve::logistic});
-    net.refuse_switches({"xnor", "binary", "bin_output", "flipped", "antialiasing", "coordconv"});
+    const Nonlinearity activation = read_activation(section, net, {Curve::logistic});
+    net.refuse_switches({"xnor", "binary", "bin_output", "antialiasing", "coordconv", "cbn", "deform", "sway", "rotate",
+                         "stretch", "stretch_sway"});
+    net.refuse_in_training({"assisted_excitation", "grad_centr", "reverse"});
+    section.ignore({"stream", "wait_stream"});  // the plan chooses its own
+    net.layer().flipped = section.flag("flipped");
     const char* share_key = section.has("share_index") ? "share_index" : "share";
     const bool shares = section.has(share_key);
     section.reject_unread_keys();  // first, since a misspelt key is the likeliest reason for shapes not to fit
@@ -99,7 +93,13 @@ Value convolutional(Section& section, Builder& net) {
     const Value product =
         net.emit(op::Convolution{window, groups, own.back(), normalises ? no_parameter : own[0]}, {x}, shape);
     if (!normalises) return net.activate(product, activation);
-    return net.emit(op::BatchNorm{own[0], own[1], own[2], own[3], activation}, {product}, shape);
+    const Value normal = net.emit(op::BatchNorm{own[0], own[1], own[2], own[3], activation.fused}, {product}, shape);
+    return net.activate(normal, {{}, activation.rare});
+}
+
+Value batchnorm(Section& /*section*/, Builder& net) {
+    const Value x = net.previous();
+    return net.batch_norm(x, net.parameter(Role::bias, x.shape.channels), {});
 }
 
 }  // namespace dusknet::layers

@@ -32,7 +32,8 @@ void start_quietly(Graph& graph, Value logits, const DetectionHead& head) {
     graph.parameters[convolution->kernel].deviation *= 0.1F;
     std::vector<float>& bias = graph.parameters[convolution->bias].start;
     bias.assign(logits.shape.channels, 0);
-    if (head.coding == Coding::ssd) return;
+    // The gradient of [region]'s objectness has the logistic's slope in it, so a low start would be slow to leave.
+    if (head.coding != Coding::yolo || head.new_coords) return;
     const float prior = std::clamp(1.0F / static_cast<float>(logits.shape.area() * head.slot_count), 1e-3F, 1e-2F);
     for (int slot = 0; slot < head.slot_count; ++slot)
         bias[slot * head.values_per_slot() + DetectionHead::objectness] = std::log(prior / (1 - prior));
@@ -40,10 +41,12 @@ void start_quietly(Graph& graph, Value logits, const DetectionHead& head) {
 
 }  // namespace
 
+int read_classes(Section& section) { return section.integer("classes", {.fallback = 20, .min = 1, .max = 1 << 20}); }
+
 Value emit_head(Section& section, Builder& net, op::Detect op) {
     const Value logits = net.previous();
     DetectionHead& head = op.head;
-    head.classes = section.integer("classes", {.fallback = 20, .min = 1, .max = 1 << 20});
+    head.classes = read_classes(section);
     section.reject_unread_keys();
     if (const std::vector<int> earlier = net.graph().heads(); !earlier.empty()) {
         const DetectionHead& first = net.graph().head(earlier[0]);

@@ -44,14 +44,11 @@ std::vector<float> per_channel(Section& section, std::string_view key, int chann
     return values;
 }
 
-// (x - mean) / deviation, as a batch norm of constants. Folding it into a padded convolution would be wrong at the
-// edges.
+// (x - mean) / deviation. Folding it into a padded convolution would be wrong at the edges.
 Value standardise(Builder& net, Value x, const op::Input& input) {
     std::vector<float> gains = input.deviation;
     for (float& gain : gains) gain = 1 / gain;
-    const op::BatchNorm norm{net.constant(std::vector(gains.size(), 0.0F)), net.constant(gains),
-                             net.constant(input.mean), net.constant(std::vector(gains.size(), 1 - 1e-5F))};
-    return net.emit(norm, {x}, x.shape);
+    return net.rescale(x, input.mean, gains);
 }
 
 Value emit_input(Section& section, Builder& net, Source source) {

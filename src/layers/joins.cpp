@@ -8,24 +8,29 @@
 namespace dusknet::layers {
 namespace {
 
-// The outputs that the key lists, which must be as wide and high as each other, or as `previous` if it is given.
-std::vector<Value> maps_of_one_size(Section& section, Builder& net, std::string_view key,
-                                    std::optional<Value> previous = {}) {
+// The outputs that the key lists, which must be as wide and high as each other.
+std::vector<Value> maps_of_one_size(Section& section, Builder& net, std::string_view key) {
     const std::vector<int> layers = net.earlier_layers(key);
     const std::vector<Value> maps = net.earlier_outputs(key);
     const auto label = [&](size_t i) {
         const std::string& name = net.graph().layers[layers[i]].name;
         return fmt::format("layer {}{}", layers[i], name.empty() ? "" : " (" + name + ")");
     };
-    const Shape first = previous.value_or(maps[0]).shape;
+    const Shape first = maps[0].shape;
     for (size_t i = 0; i < maps.size(); ++i)
         if (maps[i].shape.width != first.width || maps[i].shape.height != first.height)
             section.reject(key, fmt::format("needs maps of one width and height, but {} is {} and {} is {}; check {}= "
                                             "and that the input's sides are multiples of the network's stride",
-                                            previous ? "the previous layer" : label(0), to_string(first), label(i),
-                                            to_string(maps[i].shape), key));
+                                            label(0), to_string(first), label(i), to_string(maps[i].shape), key));
     net.layer().detail = *section.text(key);
     return maps;
+}
+
+Value single_layer(Section& section, Builder& net) {
+    const std::vector<Value> maps = net.earlier_outputs("from");
+    if (maps.size() != 1) section.reject("from", "takes one layer in from=");
+    net.layer().detail = *section.text("from");
+    return maps[0];
 }
 
 }  // namespace
@@ -44,31 +49,29 @@ Value route(Section& section, Builder& net) {
     return net.concat(parts);
 }
 
-// [shortcut] adds layers to the previous one, over the channels that both have.
-Value shortcut(Section& section, Builder& net) {
-    Value sum = net.previous();
-    for (const Value& other : maps_of_one_size(section, net, "from", sum)) {
-        const int channels = sum.shape.channels, common = std::min(channels, other.shape.channels);
-        const Value left = net.slice(sum, 0, common), right = net.slice(other, 0, common);
-        const Value added = net.emit(op::Add{}, {left, right}, left.shape);
-        sum = common == channels ? added : net.concat({added, net.slice(sum, common, channels - common)});
-    }
-    return net.activate(sum, read_activation(section, net));
-}
-
-// [scale_channels]: the previous layer, 1x1xC, multiplies the `from` layer.
+// [scale_channels]: the previous layer, 1x1xC, multiplies the `from` layer. With scale_wh=1 it is WxHx1.
 Value scale_channels(Section& section, Builder& net) {
-    const Value gate = net.previous();
-    const std::vector<Value> maps = net.earlier_outputs("from");
-    net.refuse_switches({"scale_wh"});
-    if (maps.size() != 1) section.reject("from", "takes one layer in from=");
-    const Shape needed{.channels = maps[0].shape.channels};
+    const Value gate = net.previous(), map = single_layer(section, net);
+    const bool by_pixel = section.flag("scale_wh");
+    const int channels = map.shape.channels;
+    const Shape needed = by_pixel ? Shape{1, map.shape.height, map.shape.width, 1} : Shape{.channels = channels};
     if (gate.shape != needed)
         section.reject("from", fmt::format("scales a {} map, so the previous layer must be {}, not {}",
-                                           to_string(maps[0].shape), to_string(needed), to_string(gate.shape)));
-    net.layer().detail = *section.text("from");
-    const Value scaled = net.emit(op::Scale{}, {maps[0], gate}, maps[0].shape);
-    return net.activate(scaled, read_activation(section, net));
+                                           to_string(map.shape), to_string(needed), to_string(gate.shape)));
+    const Nonlinearity activation = read_activation(section, net);
+    if (!by_pixel) return net.activate(net.emit(op::Scale{}, {map, gate}, map.shape), activation);
+    const Value repeated =
+        net.emit(op::Convolution{{}, 1, net.constant(std::vector(channels, 1.0F))}, {gate}, map.shape);
+    return net.activate(net.emit(op::Multiply{}, {map, repeated}, map.shape), activation);
+}
+
+// [sam]: the previous layer times the `from` layer.
+Value sam(Section& section, Builder& net) {
+    const Value gate = net.previous(), map = single_layer(section, net);
+    if (gate.shape != map.shape)
+        section.reject("from", fmt::format("needs maps of one shape, but the previous layer is {} and from={} is {}",
+                                           to_string(gate.shape), *section.text("from"), to_string(map.shape)));
+    return net.activate(net.emit(op::Multiply{}, {map, gate}, map.shape), read_activation(section, net));
 }
 
 // [acw], adaptive channel weighting: X = concat(layers); out = X * logistic(W2 relu(W1 mean(X) + b1) + b2).

@@ -31,7 +31,23 @@ constexpr SectionKind kinds[] = {
     {"l2norm", layers::l2norm},
     {"yolo", layers::yolo},
     {"ssd", layers::ssd},
+    {"region", layers::region},
+    {"sam", layers::sam},
+    {"local_avgpool", layers::local_avgpool, "local_avg"},
+    {"batchnorm", layers::batchnorm},
+    {"reorg", layers::reorg},
+    {"reorg3d", layers::reorg3d},
+    {"crop", layers::crop},
+    {"connected", layers::connected, "conn"},
+    {"softmax", layers::softmax, "soft"},
+    {"cost", layers::cost},
 };
+
+// Darknet's other sections, which are no misspelling of ours.
+constexpr std::string_view left_out[] = {
+    "rnn",       "gru",           "lstm",        "crnn",         "conv_lstm",     "history",         "local",
+    "detection", "Gaussian_yolo", "contrastive", "lrn",          "normalization", "deconvolutional", "deconv",
+    "iseg",      "logistic",      "activation",  "implicit_add", "implicit_mul",  "empty",           "silence"};
 
 const SectionKind& kind_of(const Section& section) {
     std::vector<std::string> names;
@@ -40,7 +56,7 @@ const SectionKind& kind_of(const Section& section) {
         names.emplace_back(kind.name);
     }
     if (section.type() == "net") fail("{}: a cfg has one [net]; start another stream with [input]", section.place());
-    const std::string hint = suggestion(section.type(), names);
+    const std::string hint = std::ranges::count(left_out, section.type()) > 0 ? "" : suggestion(section.type(), names);
     fail("{}: [{}] is not a section that dusknet implements{}", section.place(), section.type(), hint);
 }
 
@@ -63,6 +79,7 @@ void read_learning_keys(Section& section, Builder& net) {
         if (section.flag("dont_update") || !net.layer().passes_gradient) net.layer().rate = 0;
         stop = section.integer("stopbackward", {.fallback = 0, .min = 0});
     });
+    net.refuse_in_training({"burnin_update", "train_only_bn"});
     if (stop > 1) net.model().training.pauses.push_back({net.layer_index(), stop});
     if (stop == 1)
         for (Layer& layer : net.graph().layers) layer.rate = 0;
@@ -74,7 +91,8 @@ void read_layer(Section& section, Builder& net) {
     net.graph().layers.push_back({.type = std::string(kind.name), .place = section.place()});
     read_name(section, net);
     read_learning_keys(section, net);
-    net.refuse_switches({"dontload", "dontloadscales"});
+    net.layer().dontload = section.flag("dontload");
+    net.layer().dontloadscales = section.flag("dontloadscales");
     net.layer().output = kind.read(section, net).node;
     section.reject_unread_keys();
 }
@@ -91,11 +109,15 @@ Model build(std::vector<Section> sections, const std::string& text, const std::s
     layers::first_input(first, net);
 
     Section no_head("yolo", origin);
-    const auto last_head = std::find_if(sections.rbegin(), sections.rend(),
-                                        [](auto& it) { return it.type() == "yolo" || it.type() == "ssd"; });
+    const auto last_head = std::find_if(sections.rbegin(), sections.rend(), [](auto& it) {
+        return it.type() == "yolo" || it.type() == "region" || it.type() == "ssd";
+    });
     layers::read_training(first, last_head == sections.rend() ? no_head : *last_head, net);
     first.reject_unread_keys();
     for (size_t i = 1; i < sections.size(); ++i) read_layer(sections[i], net);
+    const auto ending = std::ranges::find(model.graph.layers, "softmax", &Layer::type);
+    if (ending != model.graph.layers.end() && ending->output != model.graph.layers.back().output)
+        fail("{}: [softmax] ends a classifier, so only [cost] may follow it", ending->place);
     return model;
 }
 
@@ -123,7 +145,11 @@ Model resized(const Model& model, int width, int height) {
     std::vector<Section> sections = checked_sections(model.text, model.origin);
     sections[0].replace({"width", std::to_string(width), model.origin});
     sections[0].replace({"height", std::to_string(height), model.origin});
-    return build(std::move(sections), model.text, model.origin);
+    Model other = build(std::move(sections), model.text, model.origin);
+    if (!std::ranges::equal(other.graph.parameters, model.graph.parameters, {}, &Parameter::shape, &Parameter::shape))
+        fail("{}: cannot run at {}x{}, since a [connected] layer's weights fit only {}x{}", model.origin, width, height,
+             model.width, model.height);
+    return other;
 }
 
 }  // namespace dusknet

@@ -31,25 +31,19 @@ Value upsample_bilinear(Section& section, Builder& net, Value x, int stride, flo
         {x}, shape);
 }
 
-}  // namespace
-
-Value upsample(Section& section, Builder& net) {
-    const Value x = net.previous();
-    const int stride = section.integer("stride", {.fallback = 2, .min = 1, .max = widest_window});
-    const float scale = section.number("scale", {.fallback = 1});
-    if (x.shape.width > longest_side || x.shape.height > longest_side)
-        section.reject("stride", fmt::format("cannot enlarge a {} map further", to_string(x.shape)));
-    const bool is_bilinear = section.choice<bool>("mode", false, {{"nearest", false}, {"bilinear", true}});
-    net.layer().detail = fmt::format("x{}{}", stride, is_bilinear ? " bilinear" : "");
-    if (is_bilinear && stride > 32) section.reject("stride", "stride is at most 32 with mode=bilinear");
-    if (is_bilinear) return upsample_bilinear(section, net, x, stride, scale);
-    if (section.has("like")) section.reject("like", "like= needs mode=bilinear");
-    return net.emit(op::Upsample{stride, scale}, {x},
-                    {1, x.shape.height * stride, x.shape.width * stride, x.shape.channels});
+// A negative stride.
+Value sum_blocks(Section& section, Builder& net, Value x, int size, float scale) {
+    if (x.shape.width % size != 0 || x.shape.height % size != 0)
+        section.reject("stride", fmt::format("stride=-{0} sums {0}x{0} blocks, which do not fill its {1} input", size,
+                                             to_string(x.shape)));
+    net.layer().detail = fmt::format("/{}", size);
+    return net.emit(op::SumBlocks{size, scale}, {x},
+                    {1, x.shape.height / size, x.shape.width / size, x.shape.channels});
 }
 
 // Darknet's `padding` is the total of both sides, and `pad` has no effect.
-Value maxpool(Section& section, Builder& net) {
+template <class Pool>
+Value pool(Section& section, Builder& net) {
     const Value x = net.previous();
     const int stride = section.integer("stride", {.fallback = 1, .min = 1, .max = widest_window});
     Window window;
@@ -67,10 +61,32 @@ Value maxpool(Section& section, Builder& net) {
                        fmt::format("size={} does not fit its {} input; raise padding, or enlarge the network's input",
                                    window.size, to_string(x.shape)));
     net.layer().detail = fmt::format("{0}x{0}/{1}", window.size, window.stride_x);
-    return net.emit(op::MaxPool{window}, {x},
+    return net.emit(Pool{window}, {x},
                     {1, (x.shape.height + reach) / window.stride_y + 1, (x.shape.width + reach) / window.stride_x + 1,
                      x.shape.channels});
 }
+
+}  // namespace
+
+Value upsample(Section& section, Builder& net) {
+    const Value x = net.previous();
+    const int stride = section.integer("stride", {.fallback = 2, .min = -widest_window, .max = widest_window});
+    const float scale = section.number("scale", {.fallback = 1});
+    if (stride == 0) section.reject("stride", "stride=0 leaves nothing; 2 doubles the size and -2 halves it");
+    if (stride < 0) return sum_blocks(section, net, x, -stride, scale);
+    if (x.shape.width > longest_side || x.shape.height > longest_side)
+        section.reject("stride", fmt::format("cannot enlarge a {} map further", to_string(x.shape)));
+    const bool is_bilinear = section.choice<bool>("mode", false, {{"nearest", false}, {"bilinear", true}});
+    net.layer().detail = fmt::format("x{}{}", stride, is_bilinear ? " bilinear" : "");
+    if (is_bilinear && stride > 32) section.reject("stride", "stride is at most 32 with mode=bilinear");
+    if (is_bilinear) return upsample_bilinear(section, net, x, stride, scale);
+    if (section.has("like")) section.reject("like", "like= needs mode=bilinear");
+    return net.emit(op::Upsample{stride, scale}, {x},
+                    {1, x.shape.height * stride, x.shape.width * stride, x.shape.channels});
+}
+
+Value maxpool(Section& section, Builder& net) { return pool<op::MaxPool>(section, net); }
+Value local_avgpool(Section& section, Builder& net) { return pool<op::LocalAverage>(section, net); }
 
 Value avgpool(Section& /*section*/, Builder& net) {
     const Value x = net.previous();

@@ -1,3 +1,4 @@
+// [yolo] and its forerunner, [region].
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +10,8 @@
 namespace dusknet::layers {
 namespace {
 
-void read_anchors(Section& section, const Model& model, DetectionHead& head) {
+// The cfg gives them in units of which `width` x `height` cover the input.
+void read_anchors(Section& section, int width, int height, DetectionHead& head) {
     section.required_text("anchors");
     const std::vector<float> anchors = section.numbers("anchors");
     const int pairs = static_cast<int>(anchors.size() / 2);
@@ -20,13 +22,13 @@ void read_anchors(Section& section, const Model& model, DetectionHead& head) {
                                    anchors.size(), head.anchor_count));
     if (head.anchor_count > DetectionHead::max_anchors)
         section.reject("anchors", fmt::format("takes at most {} anchors", DetectionHead::max_anchors));
-    if (std::ranges::min(anchors) <= 0) section.reject("anchors", "anchors are sizes in input pixels, all above 0");
+    if (std::ranges::min(anchors) <= 0) section.reject("anchors", "anchors are widths and heights, all above 0");
     for (int i = 0; i < head.anchor_count; ++i) {
-        head.anchor_width[i] = anchors[2 * i] / model.width;
-        head.anchor_height[i] = anchors[2 * i + 1] / model.height;
+        head.anchor_width[i] = anchors[2 * i] / width;
+        head.anchor_height[i] = anchors[2 * i + 1] / height;
     }
 
-    std::vector<int> mask = section.integers("mask");
+    std::vector<int> mask = head.coding == Coding::yolo ? section.integers("mask") : std::vector<int>();
     if (mask.empty()) {
         mask.resize(head.anchor_count);
         std::iota(mask.begin(), mask.end(), 0);
@@ -54,15 +56,33 @@ void read_loss(Section& section, Builder& net, DetectionHead& head) {
                                                  {"diou", BoxLoss::diou},
                                                  {"ciou", BoxLoss::ciou}});
         head.max_delta = section.number("max_delta", {.fallback = INFINITY, .min = 0});
-        if (section.has("counters_per_class"))
-            section.reject("counters_per_class",
-                           "training with counters_per_class is not implemented; remove the line");
+        head.objectness_smooth = section.flag("objectness_smooth");
+        head.class_weight = section.number("cls_normalizer", {.fallback = 1, .min = 0});
+        head.loss_weight = section.number("delta_normalizer", {.fallback = 1, .min = 0});
+        section.choice<int>("iou_thresh_kind", 0, {{"iou", 0}});
     });
-    net.refuse_in_training({"objectness_smooth", "focal_loss"});
-    // Without counters_per_class, Darknet ignores the first. We keep every box, whatever `max` says.
-    // Darknet takes the rest from the last detection layer only.
-    section.ignore({"cls_normalizer", "max", "jitter", "random", "resize"});
+    net.refuse_in_training({"focal_loss"});
+    section.ignore({"uc_normalizer", "beta1"});  // which Darknet's [yolo] does not read
 }
+
+// Each class counts as much as the commonest, up to max_delta times its due.
+int read_class_weights(Section& section, Builder& net, float most) {
+    std::vector<float> counts;
+    const int classes = read_classes(section);
+    net.training_keys({&section}, [&] {
+        counts = section.numbers("counters_per_class");
+        if (!counts.empty() && std::ssize(counts) != classes)
+            section.reject("counters_per_class",
+                           fmt::format("counters_per_class has {} numbers, but classes={}", counts.size(), classes));
+    });
+    if (counts.empty()) return no_parameter;
+    const float commonest = std::max(std::ranges::max(counts), 1.0F);
+    for (float& count : counts) count = std::min(commonest / std::max(count, 1.0F), most);
+    return net.constant(counts);
+}
+
+// We keep every box, whatever `max` says. read_training takes the rest from the last detection layer.
+void ignore_loader_keys(Section& section) { section.ignore({"max", "jitter", "random", "resize"}); }
 
 float read_nms_exponent(Section& section) {
     const float beta = section.number("beta_nms", {.fallback = 0.6F, .min = 1e-3F});
@@ -75,11 +95,34 @@ Value yolo(Section& section, Builder& net) {
     Model& model = net.model();
     DetectionHead head;
     head.scale_x_y = section.number("scale_x_y", {.fallback = 1, .min = 1e-3F});
-    net.refuse_switches({"new_coords"});
-    read_anchors(section, model, head);
+    head.new_coords = section.flag("new_coords");
+    read_anchors(section, model.width, model.height, head);
+    ignore_loader_keys(section);
     read_loss(section, net, head);
     model.nms_exponent = read_nms_exponent(section);
     net.layer().detail = fmt::format("mask {}", fmt::join(head.mask, head.mask + head.slot_count, ","));
+    return emit_head(section, net, {.head = head, .class_weights = read_class_weights(section, net, head.max_delta)});
+}
+
+Value region(Section& section, Builder& net) {
+    const Shape grid = net.previous().shape;
+    DetectionHead head{.coding = Coding::region};
+    RegionRules& rules = head.region;
+    net.refuse_keys({"tree"});
+    net.refuse_switches({"background", "classfix"});
+    if (section.integer("coords", {.fallback = 4}) != 4) section.reject("coords", "only coords=4 is implemented");
+    read_anchors(section, grid.width, grid.height, head);
+    rules.softmax = section.flag("softmax");
+    net.training_keys({&section}, [&] {
+        const auto scale = [&](std::string_view key) { return section.number(key, {.fallback = 1, .min = 0}); };
+        rules = {rules.softmax,           section.flag("bias_match"), section.flag("rescore"), scale("object_scale"),
+                 scale("noobject_scale"), scale("class_scale"),       scale("coord_scale")};
+        head.ignore_thresh = section.number("thresh", {.fallback = 0.5F, .min = 0});
+    });
+    net.refuse_in_training({"focal_loss"});
+    ignore_loader_keys(section);
+    section.ignore({"absolute", "log", "sqrt", "mask_scale", "map"});  // no effect in Darknet, without a tree or masks
+    net.layer().detail = fmt::format("{} anchors", head.slot_count);
     return emit_head(section, net, {head});
 }
 

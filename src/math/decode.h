@@ -1,6 +1,6 @@
 #pragma once
+#include "math/region.h"
 #include "math/ssd.h"
-#include "math/yolo.h"
 
 namespace dusknet {
 
@@ -22,15 +22,25 @@ template <class Logits, class Found>
 DUSK_HD void decode_detections(const DetectionHead& head, Prediction at, Logits logits, ClassRange classes,
                                ScoreFloor floor, BoxMapping mapping, Found found) {
     const bool is_ssd = head.coding == Coding::ssd;
-    const float objectness = logits(DetectionHead::objectness);
-    if (!is_ssd && objectness < floor.logit) return;
-    for (int c = classes.first; c < classes.end; ++c) {
-        const float logit = logits(DetectionHead::first_class + c);
-        if ((is_ssd ? logit - objectness : logit) < floor.logit) continue;
-        const float score = is_ssd ? expf(logit - log_partition(head, logits)) : logistic(objectness) * logistic(logit);
-        if (!(score > floor.threshold)) continue;
+    const auto offer = [&](int c, float score) {
+        if (!(score > floor.threshold)) return;
         const Box box = mapping(is_ssd ? ssd_box(prior_box(head, at), logits) : yolo_box(head, at, logits));
         if (std::isfinite(box.x + box.y + box.width + box.height)) found(Detection{c, score, box});
+    };
+    const float objectness = logits(DetectionHead::objectness);
+    if (head.coding == Coding::region) {
+        if (head.region.softmax && objectness < floor.logit) return;
+        const RegionClasses probabilities(head, logits);
+        for (int c = classes.first; c < classes.end; ++c) offer(c, logistic(objectness) * probabilities[c]);
+        return;
+    }
+    const float least = head.new_coords ? floor.threshold : floor.logit;
+    if (!is_ssd && objectness < least) return;
+    for (int c = classes.first; c < classes.end; ++c) {
+        const float logit = logits(DetectionHead::first_class + c);
+        if ((is_ssd ? logit - objectness : logit) < least) continue;
+        offer(c, is_ssd ? expf(logit - log_partition(head, logits))
+                        : probability(head, objectness) * probability(head, logit));
     }
 }
 

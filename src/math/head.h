@@ -1,4 +1,4 @@
-// What [yolo] and [ssd] share. A prediction is one anchor (SSD's prior) in one cell, and `logits(i)` reads its value i:
+// What detection layers share. A prediction is one anchor (SSD's prior) in one cell, and `logits(i)` reads its value i:
 // four for the box, objectness (SSD's background), then the classes.
 #pragma once
 #include "math/box.h"
@@ -6,12 +6,18 @@
 
 namespace dusknet {
 
-enum class Coding : uint8_t { yolo, ssd };
+enum class Coding : uint8_t { yolo, ssd, region };
 
 struct SsdRules {
     float match_thresh = 0.5F, negative_thresh = 0.5F;
     float negative_ratio = 3, box_weight = 1;
     bool operator==(const SsdRules&) const = default;
+};
+
+struct RegionRules {
+    bool softmax = false, bias_match = false, rescore = false;
+    float object_scale = 1, noobject_scale = 1, class_scale = 1, coord_scale = 1;
+    float anchor_weight = 0;  // pulls boxes without a truth to their anchors; see Learning::holds_to_anchors
 };
 
 struct DetectionHead {
@@ -28,10 +34,15 @@ struct DetectionHead {
     float ignore_thresh = 0.5F, truth_thresh = 1, iou_thresh = 1;
     BoxLoss box_loss = BoxLoss::mse;
     float box_weight = 0.75F, max_delta = INFINITY, objectness_weight = 1, label_smoothing = 0;
+    bool new_coords = false;  // the values have been through the logistic already
+    bool objectness_smooth = false;
+    float class_weight = 1;  // of a true class, and only together with weights for each class
+    float loss_weight = 1;
 
     float step_x = 0, step_y = 0;  // between SSD's cells, as fractions of the input
     bool clips_priors = false;
     SsdRules ssd;
+    RegionRules region;
 
     DUSK_HD int values_per_slot() const { return first_class + classes; }
 };

@@ -1,6 +1,7 @@
 // SSD's priors, box coding and loss for one prediction.
 #pragma once
 #include "math/head.h"
+#include "math/softmax.h"
 
 namespace dusknet {
 
@@ -20,13 +21,10 @@ DUSK_HD Box ssd_box(Box prior, Logits logits) {
             prior.width * expf(size_variance * logits(2)), prior.height * expf(size_variance * logits(3))};
 }
 
-// ln of the sum of e^logit over the background and the classes. A value's probability is e^(logit - this).
+// Over the background and the classes.
 template <class Logits>
 DUSK_HD float log_partition(const DetectionHead& head, Logits logits) {
-    float top = logits(DetectionHead::objectness), sum = 0;
-    for (int i = DetectionHead::first_class; i < head.values_per_slot(); ++i) top = larger(top, logits(i));
-    for (int i = DetectionHead::objectness; i < head.values_per_slot(); ++i) sum += expf(logits(i) - top);
-    return top + logf(sum);
+    return log_sum_exp(logits, DetectionHead::objectness, head.values_per_slot());
 }
 
 template <class Logits>

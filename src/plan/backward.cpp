@@ -34,6 +34,7 @@ private:
         if (const auto* it = std::get_if<op::Convolution>(&op)) return to_.learns(it->kernel) || to_.learns(it->bias);
         if (const auto* it = std::get_if<op::BatchNorm>(&op)) return to_.learns(it->scale);
         if (const auto* it = std::get_if<op::Gate>(&op)) return to_.learns(it->squeeze);
+        if (const auto* it = std::get_if<op::Share>(&op)) return to_.learns(it->weights);
         return false;
     }
 
@@ -103,6 +104,23 @@ struct Backward {
         pass(1, dy);
     }
 
+    void operator()(const op::Bend& op) const {
+        derive(0, [&](View dx) { return step::Bend{input(), dy, dx, op.curve}; });
+    }
+
+    void operator()(const op::Multiply& /*op*/) const {
+        for (const int i : {0, 1}) derive(i, [&](View dx) { return step::Multiply{dy, input(1 - i), dx}; });
+    }
+
+    void operator()(const op::Share& op) const {
+        to.emit(step::ShareBack{to.parameter(op.weights), dy, to.gradient(op.weights), op.mixing, op.input});
+    }
+
+    void operator()(const op::Remap& op) const {
+        const View controls = op.rule.wanders ? to.plan.controls : View{};
+        derive(0, [&](View dx) { return step::Remap{dy, dx, controls, op.rule, !op.inverse, index}; });
+    }
+
     void operator()(const op::Concat& /*op*/) const {
         for (int i = 0, first = 0; i < std::ssize(node.inputs); first += input(i++).shape.channels)
             if (wants(i)) pass(i, to.slice(dy, first, input(i).shape.channels));
@@ -119,6 +137,14 @@ struct Backward {
 
     void operator()(const op::Upsample& op) const {
         derive(0, [&](View dx) { return step::UpsampleBack{dy, dx, op.stride, op.scale}; });
+    }
+
+    void operator()(const op::SumBlocks& op) const {
+        derive(0, [&](View dx) { return step::Upsample{dy, dx, op.stride, op.scale}; });
+    }
+
+    void operator()(const op::LocalAverage& op) const {
+        derive(0, [&](View dx) { return step::LocalAverageBack{dy, dx, op.window}; });
     }
 
     void operator()(const op::MaxPool& op) const {
@@ -159,6 +185,7 @@ struct Backward {
     }
 
     void operator()(const op::Detect& /*op*/) const { pass(0, dy); }
+    void operator()(const op::Classify& /*op*/) const { pass(0, dy); }
 };
 
 // For each loss, the indices of its outputs: each YOLO head alone, and SSD's maps by group.
@@ -175,13 +202,20 @@ std::vector<std::vector<int>> outputs_by_loss(const Graph& graph, const std::vec
 void emit_losses(Lowering& to, Gradients& gradients) {
     Plan& plan = to.plan;
     const auto losses = outputs_by_loss(to.graph, plan.heads);
-    plan.report = to.floats(1 + static_cast<int>(losses.size()), Storage::kept);
-    if (losses.empty()) {
+    const Softmax* softmax = to.graph.softmax();
+    plan.report = to.floats(1 + (softmax != nullptr ? 1 : static_cast<int>(losses.size())), Storage::kept);
+    if (losses.empty() && softmax == nullptr) {
         plan.output_gradient = to.map(plan.outputs[0].shape, plan.outputs[0].type, Storage::kept);
         return gradients.add(to.graph.outputs()[0], plan.output_gradient);
     }
     const Shape truths{.batch = to.options.batch, .channels = to.options.learning->truth_capacity * Truths::values};
     plan.truths = plan.add_buffer(truths, Type::f32, 1, Storage::kept);
+    if (softmax != nullptr) {
+        const View dlogits = to.like(plan.outputs[0]);
+        to.layer = to.graph.nodes[to.graph.layers.back().output].layer;
+        to.emit(step::SoftmaxLoss{plan.outputs[0], plan.truths, dlogits, plan.report.slice(1, 1), *softmax});
+        return gradients.add(to.graph.outputs()[0], dlogits);
+    }
     for (int index = 0; index < std::ssize(losses); ++index) {
         step::SsdLoss all{.truths = plan.truths, .loss = plan.report.slice(1 + index, 1)};
         for (const int i : losses[index]) {
@@ -189,8 +223,12 @@ void emit_losses(Lowering& to, Gradients& gradients) {
             gradients.add(plan.heads[i], all.maps.back().dlogits);
             to.layer = to.graph.nodes[plan.heads[i]].layer;
         }
-        const auto& [logits, dlogits, head] = all.maps[0];
-        to.emit(head.coding == Coding::ssd ? Work(all) : step::YoloLoss{logits, all.truths, dlogits, all.loss, head});
+        auto [logits, dlogits, head] = all.maps[0];
+        if (to.options.learning->holds_to_anchors) head.region.anchor_weight = 0.01F;
+        const View weights =
+            to.parameter(std::get<op::Detect>(to.graph.nodes[plan.heads[losses[index][0]]].op).class_weights);
+        to.emit(head.coding == Coding::ssd ? Work(all)
+                                           : step::YoloLoss{logits, all.truths, dlogits, all.loss, head, weights});
     }
 }
 

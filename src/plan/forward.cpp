@@ -53,6 +53,29 @@ struct Forward {
         return emit(step::Sum{input(0), input(1), y}, y);
     }
 
+    View operator()(const op::Bend& op) const {
+        const View y = output();
+        return emit(step::Bend{input(), {}, y, op.curve}, y);
+    }
+
+    View operator()(const op::Multiply& /*op*/) const {
+        const View y = output();
+        return emit(step::Multiply{input(0), input(1), y}, y);
+    }
+
+    View operator()(const op::Share& op) const {
+        const View y = to.map(node.shape, Type::f32);
+        Mixing mixing = op.mixing;
+        if (!to.options.learning) mixing.least = 1e-3F;  // as Darknet does when it prepares a network for inference
+        return emit(step::Share{to.parameter(op.weights), y, mixing, op.input}, y);
+    }
+
+    View operator()(const op::Remap& op) const {
+        const View y = output();
+        return emit(step::Remap{input(), y, op.rule.wanders ? to.plan.controls : View{}, op.rule, op.inverse, index},
+                    y);
+    }
+
     View operator()(const op::Concat& /*op*/) const {
         std::vector<View> parts(node.inputs.size());
         for (int i = 0; i < std::ssize(parts); ++i) parts[i] = input(i);
@@ -64,6 +87,16 @@ struct Forward {
     View operator()(const op::Upsample& op) const {
         const View y = output();
         return emit(step::Upsample{input(), y, op.stride, op.scale}, y);
+    }
+
+    View operator()(const op::SumBlocks& op) const {
+        const View y = output();
+        return emit(step::UpsampleBack{input(), y, op.stride, op.scale}, y);
+    }
+
+    View operator()(const op::LocalAverage& op) const {
+        const View y = output();
+        return emit(step::LocalAverage{input(), y, op.window}, y);
     }
 
     View operator()(const op::MaxPool& op) const {
@@ -102,6 +135,7 @@ struct Forward {
     }
 
     View operator()(const op::Detect& /*op*/) const { return input(); }
+    View operator()(const op::Classify& /*op*/) const { return input(); }
 };
 
 std::vector<bool> needed_nodes(const Graph& graph, const std::vector<int>& outputs) {

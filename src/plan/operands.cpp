@@ -58,6 +58,11 @@ public:
     std::string_view operator()(step::ActivateBack& s) {
         return plain("activate_back", {{"x", s.x}, {"dy", s.dy}}, {{"dx", s.dx}});
     }
+    std::string_view operator()(step::Bend& s) { return plain("bend", {{"x", s.x}, {"dy", s.dy}}, {{"y", s.y}}); }
+    std::string_view operator()(step::Multiply& s) { return plain("multiply", {{"a", s.a}, {"b", s.b}}, {{"y", s.y}}); }
+    std::string_view operator()(step::Remap& s) {
+        return plain("remap", {{"x", s.x}, {"controls", s.controls}}, {{"y", s.y}});
+    }
     std::string_view operator()(step::Copy& s) { return plain("copy", {{"x", s.x}}, {{"y", s.y}}); }
     std::string_view operator()(step::Upsample& s) { return plain("upsample", {{"x", s.x}}, {{"y", s.y}}); }
     std::string_view operator()(step::UpsampleBack& s) {
@@ -69,11 +74,21 @@ public:
     std::string_view operator()(step::MaxPoolBack& s) {
         return plain("max_pool_back", {{"dy", s.dy}, {"winners", s.winners}}, {{"dx", s.dx}});
     }
+    std::string_view operator()(step::LocalAverage& s) { return plain("local_average", {{"x", s.x}}, {{"y", s.y}}); }
+    std::string_view operator()(step::LocalAverageBack& s) {
+        return plain("local_average_back", {{"dy", s.dy}}, {{"dx", s.dx}});
+    }
     std::string_view operator()(step::Average& s) { return plain("average", {{"x", s.x}}, {{"y", s.y}}); }
     std::string_view operator()(step::AverageBack& s) { return plain("average_back", {{"dy", s.dy}}, {{"dx", s.dx}}); }
     std::string_view operator()(step::Scale& s) { return plain("scale", {{"x", s.x}, {"gate", s.gate}}, {{"y", s.y}}); }
     std::string_view operator()(step::ScaleBackGate& s) {
         return plain("scale_back_gate", {{"x", s.x}, {"dy", s.dy}}, {{"dgate", s.dgate}});
+    }
+    std::string_view operator()(step::Share& s) { return plain("share", {{"weights", s.weights}}, {{"y", s.y}}); }
+    std::string_view operator()(step::ShareBack& s) {
+        read({{"weights", s.weights}, {"dy", s.dy}});
+        update({{"dweights", s.dweights}});
+        return "share_back";
     }
     std::string_view operator()(step::Gate& s) {
         list(s.weights, Access::read);
@@ -89,7 +104,11 @@ public:
         return plain("dropout", {{"x", s.x}, {"controls", s.controls}}, {{"y", s.y}});
     }
     std::string_view operator()(step::YoloLoss& s) {
-        return plain("yolo_loss", {{"logits", s.logits}, {"truths", s.truths}},
+        return plain("yolo_loss", {{"logits", s.logits}, {"truths", s.truths}, {"class_weights", s.class_weights}},
+                     {{"dlogits", s.dlogits}, {"loss", s.loss}});
+    }
+    std::string_view operator()(step::SoftmaxLoss& s) {
+        return plain("softmax_loss", {{"logits", s.logits}, {"truths", s.truths}},
                      {{"dlogits", s.dlogits}, {"loss", s.loss}});
     }
     std::string_view operator()(step::SsdLoss& s) {

@@ -33,8 +33,9 @@ struct Buffer {
 
 struct Learning {
     Optimiser optimiser;
-    int truth_capacity = 1;  // boxes an image
-    int paused_layers = 0;   // the first layers get no gradient, but still follow the batches' statistics
+    int truth_capacity = 1;         // boxes an image
+    int paused_layers = 0;          // the first layers get no gradient, but still follow the batches' statistics
+    bool holds_to_anchors = false;  // as [region] does with its boxes for the first 12,800 images
 };
 
 struct PlanOptions {
@@ -57,9 +58,9 @@ struct Plan {
     std::vector<View> inputs, outputs;
     std::vector<int> heads;  // the node that takes each output, if the graph detects
     // Training only.
-    View controls, truths;
-    View report;           // f32: the gradient's norm, then each loss
-    View output_gradient;  // stands in for the loss when the graph has no detection layer
+    View controls, truths;  // a classifier reads only the class of each image's first truth
+    View report;            // f32: the gradient's norm, then each loss
+    View output_gradient;   // stands in for the loss when the graph neither detects nor classifies
 
     View add_buffer(Shape shape, Type type, int alignment, Storage storage = Storage::scratch);
     StepRange all() const { return {0, static_cast<int>(steps.size())}; }

@@ -15,9 +15,12 @@
 
 #include "core/view.h"
 #include "math/activation.h"
+#include "math/mixing.h"
 #include "math/optimiser.h"
+#include "math/rare_curve.h"
+#include "math/region.h"
+#include "math/remap.h"
 #include "math/window.h"
-#include "math/yolo.h"
 
 namespace dusknet {
 
@@ -110,6 +113,26 @@ struct ActivateBack {
     Activation activation;
 };
 
+// y = curve(x). With dy, y = dy * curve'(x) instead.
+struct Bend {
+    View x, dy, y;
+    RareCurve curve;
+};
+
+// y = a * b.
+struct Multiply {
+    View a, b, y;
+};
+
+// y = x moved by the rule, or by its inverse, with zeros where nothing lands. With `controls`, the rule is drawn anew
+// for each image.
+struct Remap {
+    View x, y, controls;
+    Remapping rule;
+    bool inverse = false;
+    int salt = 0;
+};
+
 // y = x. Either may start at any channel, and nothing but y's own channels is written.
 struct Copy {
     View x, y;
@@ -139,6 +162,17 @@ struct MaxPoolBack {
     Window window;
 };
 
+// y = the mean of each window's taps that lie inside x.
+struct LocalAverage {
+    View x, y;
+    Window window;
+};
+
+struct LocalAverageBack {
+    View dy, dx;
+    Window window;
+};
+
 // y (either type, [batch, 1, 1, channels]) = each image's mean of x.
 struct Average {
     View x, y;
@@ -157,6 +191,19 @@ struct Scale {
 // dgate (either type) = each image's sum of x * dy.
 struct ScaleBackGate {
     View x, dy, dgate;
+};
+
+// y (f32, [batch, 1, 1, channels]) = one input's share of a weighted shortcut, alike for every image.
+struct Share {
+    View weights, y;
+    Mixing mixing;
+    int input = 0;
+};
+
+struct ShareBack {
+    View weights, dy, dweights;
+    Mixing mixing;
+    int input = 0;
 };
 
 struct GateWeights {
@@ -182,10 +229,17 @@ struct Dropout {
     int salt = 0;
 };
 
-// yolo_gradient for every prediction. truths is f32 [batch, 1, 1, capacity * 5]; loss, one f32, gets the total.
+// prediction_gradient everywhere. truths is f32 [batch, 1, 1, capacity * 5]; loss, one f32, gets the total.
 struct YoloLoss {
     View logits, truths, dlogits, loss;
     DetectionHead head;
+    View class_weights;  // f32, optional
+};
+
+// Softmax::gradient for every image, whose label is its first truth's class. The rest is as in YoloLoss.
+struct SoftmaxLoss {
+    View logits, truths, dlogits, loss;
+    Softmax rule;
 };
 
 struct SsdMap {
@@ -227,7 +281,8 @@ using Work =
                  step::Normalize, step::NormalizeBackSums, step::NormalizeBack, step::Sum, step::ActivateBack,
                  step::Copy, step::Upsample, step::UpsampleBack, step::MaxPool, step::MaxPoolBack, step::Average,
                  step::AverageBack, step::Scale, step::ScaleBackGate, step::Gate, step::GateBack, step::Dropout,
-                 step::UnitLength, step::YoloLoss, step::SsdLoss, step::Update>;
+                 step::UnitLength, step::YoloLoss, step::SsdLoss, step::Update, step::Bend, step::Multiply, step::Remap,
+                 step::LocalAverage, step::LocalAverageBack, step::Share, step::ShareBack, step::SoftmaxLoss>;
 
 struct Step {
     Work work;

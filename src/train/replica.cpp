@@ -39,6 +39,9 @@ Stage stage_of(const Model& model, uint64_t seed, int step) {
     Stage stage{model.width, model.height};
     for (const Pause& pause : training.pauses)
         if (step < pause.until) stage.paused_layers = std::max(stage.paused_layers, pause.last_layer + 1);
+    const auto is_region = [&](int node) { return model.graph.head(node).coding == Coding::region; };
+    stage.holds_to_anchors =
+        int64_t{step} * training.batch < 12800 && std::ranges::any_of(model.graph.heads(), is_region);
     if (training.size_range == 1) return stage;
 
     Random random = Random(seed).fork(size_stream).fork((step - 1) / 10);
@@ -106,7 +109,8 @@ void Replica::prepare(const Stage& stage) {
     fed_ = -1;
     executor_.reset();  // first, so that two never hold memory at once
     const Graph graph = resized(model_, stage.width, stage.height).graph;
-    const Learning learning{model_.training.optimiser, std::max(1, loader_.truth_capacity()), stage.paused_layers};
+    const Learning learning{model_.training.optimiser, std::max(1, loader_.truth_capacity()), stage.paused_layers,
+                            stage.holds_to_anchors};
     executor_ = std::make_unique<Executor>(
         make_plan(graph, plan_options(parameters_.backend().traits(), part_size_, learning)), parameters_);
     inputs_ = network_inputs(graph, executor_->plan());

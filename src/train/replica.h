@@ -10,6 +10,7 @@ namespace dusknet {
 // What a step's plan depends on.
 struct Stage {
     int width = 0, height = 0, paused_layers = 0;
+    bool holds_to_anchors = false;
     bool operator==(const Stage&) const = default;
 };
 

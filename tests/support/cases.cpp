@@ -111,7 +111,8 @@ std::vector<Case> training_cases() {
 std::vector<Case> cases(For users) {
     std::vector<Case> rows;
     const char* wanted = std::getenv("DUSKNET_CASE");
-    for (const auto& group : {convolution_cases(), layer_cases(), training_cases(), cpu_cases(), gpu_cases()})
+    for (const auto& group :
+         {convolution_cases(), layer_cases(), training_cases(), dialect_cases(), cpu_cases(), gpu_cases()})
         for (const Case& row : group)
             if ((row.users == For::all || row.users == users) &&
                 (wanted == nullptr || row.name.find(wanted) != std::string::npos))

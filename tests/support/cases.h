@@ -19,9 +19,14 @@ struct Case {
 // The rows for all, and those for `users`. The variable DUSKNET_CASE keeps only the names that contain it.
 std::vector<Case> cases(For users = For::all);
 
+// Rows for the sections of YOLOv2, the later YOLOs and the classifiers.
+std::vector<Case> dialect_cases();
 // Rows that reach the CPU's and the GPU's special paths.
 std::vector<Case> cpu_cases();
 std::vector<Case> gpu_cases();
+
+// A network of random sections and shapes, the same for each seed. It ends in no loss.
+Case random_case(uint64_t seed);
 
 // A cfg with spaces for line ends: "[net] width=8 height=8 [conv] filters=4".
 std::string cfg_text(std::string compact);

@@ -149,7 +149,7 @@ private:
 PlanOptions options_for(const Backend& backend, const Case& row, Job job, Type type) {
     PlanOptions options = plan_options(backend.traits(), row.batch);
     options.type = type;
-    if (job == Job::training) options.learning = Learning{model_of(row.cfg).training.optimiser, 4};
+    if (job == Job::training) options.learning = Learning{model_of(row.cfg).training.optimiser, 4, 0, true};
     return options;
 }
 

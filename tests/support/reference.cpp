@@ -170,6 +170,100 @@ struct Steps {
         });
     }
 
+    void operator()(const step::Bend& s) const {
+        each_value(s.y, [&](int64_t p, int c) {
+            const Tangent<double> tangent = bend(s.curve, at(s.x, p)[c]);
+            at(s.y, p)[c] = s.dy ? at(s.dy, p)[c] * tangent.slope : tangent.value;
+        });
+    }
+
+    void operator()(const step::Multiply& s) const {
+        each_value(s.y, [&](int64_t p, int c) { at(s.y, p)[c] = at(s.a, p)[c] * at(s.b, p)[c]; });
+    }
+
+    // Value i of an image, counted channel by channel.
+    double& planar(const View& view, int image, int i) const {
+        return at(view, image * view.shape.area() + i % view.shape.area())[i / view.shape.area()];
+    }
+
+    void operator()(const step::Remap& s) const {
+        const View &from = s.inverse ? s.y : s.x, &to = s.inverse ? s.x : s.y;
+        const auto join = [&](double& source, double& target) { s.inverse ? source = target : target = source; };
+        const int stride = s.rule.stride;
+        zero(s.y);
+        if (s.rule.move == Move::window)
+            return each_pixel(to.shape, [&](int n, int y, int x) {
+                const Remapping it = s.controls ? s.rule.drawn(memory.controls(s.controls).seed, s.salt, n) : s.rule;
+                for (int c = 0; c < to.shape.channels; ++c)
+                    join(memory.at(from, n, it.top + y * stride, it.left + x * stride)[c],
+                         memory.at(to, n, y, it.mirrored ? to.shape.width - 1 - x : x)[c]);
+            });
+        const int height = s.rule.deep.height, width = s.rule.deep.width, few = s.rule.deep.channels / stride / stride;
+        each_pixel({to.shape.batch, height, width}, [&](int n, int y, int x) {
+            for (int k = 0; k < s.rule.deep.channels; ++k) {
+                const int row = y * stride + k / few / stride, column = x * stride + k / few % stride;
+                join(planar(from, n, (k % few * height * stride + row) * width * stride + column),
+                     planar(to, n, (k * height + y) * width + x));
+            }
+        });
+    }
+
+    // Calls visit(input value, output value, taps inside the input) for each of those taps.
+    template <class Visit>
+    void each_pooled(const View& in, const View& out, const Window& window, Visit visit) const {
+        each_pixel(out.shape, [&](int n, int y, int x) {
+            int count = 0;
+            each_tap(window, in.shape, y, x, [&](int, int, int) { ++count; });
+            each_tap(window, in.shape, y, x, [&](int, int in_y, int in_x) {
+                for (int c = 0; c < out.shape.channels; ++c)
+                    visit(memory.at(in, n, in_y, in_x)[c], memory.at(out, n, y, x)[c], count);
+            });
+        });
+    }
+
+    void operator()(const step::LocalAverage& s) const {
+        zero(s.y);
+        each_pooled(s.x, s.y, s.window, [](double x, double& y, int count) { y += x / count; });
+    }
+
+    void operator()(const step::LocalAverageBack& s) const {
+        zero(s.dx);
+        each_pooled(s.dx, s.dy, s.window, [](double& dx, double dy, int count) { dx += dy / count; });
+    }
+
+    auto column(const View& weights, const Mixing& mixing, int c) const {
+        return [=, this](int input) -> double { return at(weights)[input * mixing.columns + c % mixing.columns]; };
+    }
+
+    void operator()(const step::Share& s) const {
+        each_value(s.y,
+                   [&](int64_t n, int c) { at(s.y, n)[c] = s.mixing.share(column(s.weights, s.mixing, c), s.input); });
+    }
+
+    void operator()(const step::ShareBack& s) const {
+        each_value(s.dy, [&](int64_t n, int c) {
+            for (int other = 0; other < s.mixing.inputs; ++other)
+                at(s.dweights)[other * s.mixing.columns + c % s.mixing.columns] +=
+                    at(s.dy, n)[c] * s.mixing.slope(column(s.weights, s.mixing, c), s.input, other);
+        });
+    }
+
+    void operator()(const step::SoftmaxLoss& s) const {
+        const Softmax& rule = s.rule;
+        double& loss = *at(s.loss) = 0;
+        for (int n = 0; n < s.logits.shape.batch; ++n) {
+            const auto odds = [&](int i) { return std::exp(planar(s.logits, n, i) / rule.temperature); };
+            std::vector<double> totals(rule.groups);
+            for (int i = 0; i < rule.classes; ++i) totals[i / rule.group_size()] += odds(i);
+            for (int i = 0; i < rule.classes; ++i) {
+                const double probability = odds(i) / totals[i / rule.group_size()];
+                const double target = i == *at(s.truths, n) ? 1 - rule.smoothing : rule.smoothing / (rule.classes - 1);
+                planar(s.dlogits, n, i) = probability - target;
+                loss -= target * std::log(probability);
+            }
+        }
+    }
+
     void operator()(const step::Copy& s) const {
         each_value(s.y, [&](int64_t p, int c) { at(s.y, p)[c] = at(s.x, p)[c]; });
     }
@@ -271,16 +365,19 @@ struct Steps {
 
     void operator()(const step::YoloLoss& s) const {
         const Shape shape = s.logits.shape;
+        std::vector<float> weights;
+        if (s.class_weights) weights.assign(at(s.class_weights), at(s.class_weights) + s.head.classes);
         double& loss = *at(s.loss) = 0;
         each_pixel(shape, [&](int n, int y, int x) {
             const std::vector<float> truths(at(s.truths, n), at(s.truths, n) + s.truths.shape.channels);
             for (int slot = 0; slot < s.head.slot_count; ++slot) {
                 const int first = slot * s.head.values_per_slot();
-                loss += yolo_gradient(
+                loss += prediction_gradient(
                     s.head, {x, y, shape.width, shape.height, slot},
                     [&](int i) { return static_cast<float>(memory.at(s.logits, n, y, x)[first + i]); },
                     Truths{truths.data(), s.truths.shape.channels / Truths::values},
-                    [&](int i, float gradient) { memory.at(s.dlogits, n, y, x)[first + i] = gradient; });
+                    [&](int i, float gradient) { memory.at(s.dlogits, n, y, x)[first + i] = gradient; },
+                    weights.empty() ? nullptr : weights.data());
             }
         });
     }
