@@ -20,7 +20,7 @@ constexpr int tile_width = 32, tile_height = 16, threads = tile_width * tile_hei
 constexpr int window = 2 * normal_radius + 1;
 
 DUSK_DEVICE float surface_at(const Stroke& stroke, int x, int y) {
-    const Spot spot = spot_of(stroke, x, y);
+    const pixels::Spot spot = spot_of(stroke, x, y);
     float value = blend_surface(float_quad(stroke.map, spot.corner), spot);
     if (stroke.damage.noise > 0) value = with_noise(stroke.damage, value, x, y);
     for (int i = 0; i < stroke.damage.hole_count; ++i) value = with_hole(stroke, stroke.damage.holes[i], value, spot);
@@ -55,7 +55,7 @@ DUSK_DEVICE Triple hha_in_tile(const Stroke& stroke, int left, int top) {
 }
 
 DUSK_DEVICE Triple value_at(const Stroke& stroke, int x, int y) {
-    const Spot spot = spot_of(stroke, x, y);
+    const pixels::Spot spot = spot_of(stroke, x, y);
     if (stroke.signal == Signal::image) return on_background(stroke, blend_image(stroke, spot), spot, y);
     if (stroke.signal == Signal::colour) {
         const Triple colour = blend_colour(colour_quad(stroke.map, spot.corner), spot, stroke.channels == 1);

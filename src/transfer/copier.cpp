@@ -138,6 +138,7 @@ std::vector<Copier::Channel> Copier::trace(const Graph& graph, int node) const {
         channel.index = i;
         const Node* at = &graph.nodes[node];
         while (!is<op::Input>(*at) && !is_convolutional(graph, *at)) {
+            if (at->layer >= 0 && graph.layers[at->layer].type == "connected") break;
             auto input = at->inputs.begin();
             if (is<op::Scale>(*at) && is<op::Gate>(graph.nodes[at->inputs[1]])) {
                 if (is_copied(graph, at->layer)) break;
@@ -149,7 +150,15 @@ std::vector<Copier::Channel> Copier::trace(const Graph& graph, int node) const {
             if (const auto* slice = std::get_if<op::Slice>(&at->op)) channel.index += slice->first_channel;
             if (const auto* pool = std::get_if<op::MaxPool>(&at->op))
                 channel.detours += fmt::format("{},", pool->window.size);
+            if (const auto* pool = std::get_if<op::LocalAverage>(&at->op))
+                channel.detours += fmt::format("a{},", pool->window.size);
+            if (const auto* remap = std::get_if<op::Remap>(&at->op);
+                remap != nullptr && remap->rule.move == Move::blocks) {
+                channel.detours += fmt::format("r{},", channel.index / remap->rule.from.channels);
+                channel.index %= remap->rule.from.channels;
+            }
             if (is<op::Add>(*at)) channel.detours += '+';
+            if (is<op::Multiply>(*at)) channel.detours += '*';
             at = &graph.nodes[*input];
         }
         channel.layer = at->layer;

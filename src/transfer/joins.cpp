@@ -32,6 +32,9 @@ std::optional<Resizing> resizing_of(const Node& node, const Node& input, std::ve
         const int padding = sections[node.layer + 1].integer("padding", {.fallback = it.size - 1});
         return Resizing{false, it.stride_x, it.stride_y, padding - it.size};
     }
+    if (const auto* remap = std::get_if<op::Remap>(&node.op);
+        remap != nullptr && !remap->inverse && remap->rule.stride > 1)
+        return Resizing{false, remap->rule.stride, remap->rule.stride, -remap->rule.stride};
     return same_size(node, input) ? std::optional(Resizing{}) : std::nullopt;
 }
 
@@ -41,7 +44,7 @@ std::vector<Route> shortest_routes(const Model& model) {
     std::vector<Route> routes;
     for (const Node& node : model.graph.nodes) {
         Route best;
-        if (node.inputs.empty()) best.emplace();
+        if (std::holds_alternative<op::Input>(node.op)) best.emplace();
         for (const int input : node.inputs) {
             const auto step = resizing_of(node, model.graph.nodes[input], sections);
             if (!step || !routes[input]) continue;

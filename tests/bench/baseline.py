@@ -18,7 +18,9 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "logistic": nn.Sigmoid,
     "swish": lambda: nn.SiLU(inplace=True),
     "mish": lambda: nn.Mish(inplace=True),
+    "relu6": lambda: nn.ReLU6(inplace=True),
 }
+HEADS = ("yolo", "ssd", "region", "softmax")
 
 
 def convolution(section: Section, channels: int) -> nn.Sequential:
@@ -67,11 +69,16 @@ class Shortcut(nn.Module):
         self.activation = activation
 
     def forward(self, x: Tensor, earlier: Tensor) -> Tensor:
+        step = earlier.shape[3] // x.shape[3]
+        if step > 1:
+            earlier = earlier[:, : x.shape[1], ::step, ::step]
+        if earlier.shape[1] != x.shape[1]:
+            earlier = functional.pad(earlier, (0, 0, 0, 0, 0, x.shape[1] - earlier.shape[1]))
         y: Tensor = self.activation(x + earlier)
         return y
 
 
-class ScaleChannels(nn.Module):
+class Product(nn.Module):
     def forward(self, gate: Tensor, x: Tensor) -> Tensor:
         return x * gate
 
@@ -135,8 +142,13 @@ def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
             return Acw(sum(channels), max(1, sum(channels) // section.integer("reduction", 16))), sum(channels)
         case "shortcut":
             return Shortcut(ACTIVATIONS[section.keys.get("activation", "linear")]()), channels[0]
-        case "scale_channels":
-            return ScaleChannels(), channels[1]
+        case "scale_channels" | "sam":
+            return Product(), channels[1]
+        case "reorg" | "reorg3d":  # the same values in another order, at the same cost
+            stride = section.integer("stride", 1)
+            return nn.PixelUnshuffle(stride), channels[0] * stride**2
+        case "batchnorm":
+            return nn.BatchNorm2d(channels[0]), channels[0]
         case "l2norm":
             return L2Norm(channels[0], float(section.keys.get("scale", 20))), channels[0]
         case "upsample" if section.keys.get("mode") == "bilinear":
@@ -151,13 +163,13 @@ def make_layer(section: Section, channels: list[int]) -> tuple[nn.Module, int]:
             return nn.Dropout(float(section.keys.get("probability", 0.2))), channels[0]
         case "input":
             return standardise(section), channels[0]
-        case "yolo" | "ssd":
+        case "yolo" | "ssd" | "region" | "softmax" | "cost":
             return nn.Identity(), channels[0]
     raise SystemExit(f"the PyTorch baseline has no [{section.kind}]")
 
 
 class Detector(nn.Module):
-    """From the inputs to each detection layer's operand. Layer i makes value i, and the inputs are -1, -2, ..."""
+    """From the inputs to each head's operand. Layer i makes value i, and the inputs are -1, -2, ..."""
 
     def __init__(self, sections: list[Section], every_head: bool = True) -> None:
         super().__init__()
@@ -165,7 +177,7 @@ class Detector(nn.Module):
         self.input_shapes = [(net.integer("channels", 3), net.integer("height", 0), net.integer("width", 0))]
         self.layers = nn.ModuleList()
         self.operands: list[list[int]] = []
-        self.heads = [i for i, section in enumerate(layers) if section.kind in ("yolo", "ssd")]
+        self.heads = [i for i, section in enumerate(layers) if section.kind in HEADS]
         if not every_head:
             group = layers[self.heads[-1]].integer("group", 0)
             self.heads = [i for i in self.heads if layers[i].integer("group", 0) == group]

@@ -59,6 +59,13 @@ TEST_CASE("every CPU step matches the reference, with each width of vector") {
     });
 }
 
+TEST_CASE("random graphs match the reference on the CPU, fused and unfused") {
+    const auto backend = cpu::open();
+    for (const Case& row : random_cases(40))
+        for (const Fusions without : {Fusions(), Fusions::all()})
+            check_parity(*backend, row, Type::f32, Type::f32, without);
+}
+
 TEST_CASE("the CPU's cases reach the kernels that they were made for") {
     on_each_target([](Backend& backend) {
         for (const Case& row : cpu_cases()) {

@@ -35,6 +35,20 @@ TEST_CASE("unfused GPU steps match the reference, with the 16-bit types swapped"
         check_parity(*gpu, row, traits.training_type, traits.inference_type, Fusions::all());
 }
 
+TEST_CASE("random graphs match the reference on the GPU, fused and unfused, and the CPU when run whole") {
+    if (!has_gpu()) return;
+    const auto gpu = cuda::open({}), cpu = cpu::open();
+    const Traits& traits = gpu->traits();
+    for (const Case& row : random_cases(8)) {
+        for (const Fusions without : {Fusions(), Fusions::all()})
+            check_parity(*gpu, row, traits.inference_type, traits.training_type, without);
+        const Results expected = run_whole(*cpu, row, options_for(*cpu, row, Job::training, Type::f32));
+        const Results results = run_whole(*gpu, row, options_for(*gpu, row, Job::training, Type::f32));
+        CHECK_MESSAGE(relative_error(results.outputs, expected.outputs) < 1e-4, row.name);
+        CHECK_MESSAGE(relative_error(results.gradients, expected.gradients) < 1e-3, row.name);
+    }
+}
+
 TEST_CASE("a whole training step, with its lanes, matches the CPU's and repeats bit for bit") {
     if (!has_gpu()) return;
     const auto gpu = cuda::open({}), cpu = cpu::open();

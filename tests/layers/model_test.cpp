@@ -70,7 +70,7 @@ TEST_CASE("a faulty layer is refused with its line and the cure") {
         CHECK_MENTIONS(error_in("[conv] name=a [conv] stride=2 [" + join + "] layers=a,1"),
                        "layer 0 (a) is 13x10x1 and layer 1 is 7x5x1");
     CHECK_MENTIONS(error_in("[conv] [conv] stride=2 [shortcut] from=0"),
-                   "the previous layer is 7x5x1 and layer 0 is 13x10x1");
+                   "one a whole multiple of the other, but gets 13x10x1 and 7x5x1");
     CHECK_MENTIONS(error_in("[conv] [acw] layers=0"), "two or more");
     CHECK_MENTIONS(error_in("[conv] [conv] [scale_channels] from=0"), "must be 1x1x1, not 13x10x1");
     CHECK_MENTIONS(error_in("[conv] filters=255 [yolo] classes=1 anchors=1,1,2,2,3,3"),

@@ -49,3 +49,7 @@ TEST_CASE("every op's derivative matches finite differences in double") {
         if (const Graph graph = model_of(row.cfg).graph; graph.heads().empty() && graph.softmax() == nullptr)
             check_gradients(row, graph);
 }
+
+TEST_CASE("random graphs' derivatives match finite differences") {
+    for (const Case& row : random_cases(15)) check_gradients(row, model_of(row.cfg).graph);
+}

@@ -85,6 +85,16 @@ TEST_CASE("a plan gives the same answers with each pass on and off") {
     CHECK(std::ranges::count(mattered, false) == 0);
 }
 
+TEST_CASE("random graphs give the same answers unfused and in order as fused and on lanes") {
+    for (const Case& row : random_cases(40)) {
+        const Graph graph = model_of(row.cfg).graph;
+        for (const bool trains : {false, true})
+            CHECK_MESSAGE(relative_error(results_of(graph, gpu_like(row.batch, trains, Fusions::all(), 4), 1),
+                                         results_of(graph, gpu_like(row.batch, trains, {}))) < 1e-10,
+                          row.name);
+    }
+}
+
 TEST_CASE("lanes give the same answers in any order that their waits allow") {
     const Graph graph = model_of(two_stream_cfg()).graph;
     for (const bool trains : {false, true}) {

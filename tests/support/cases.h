@@ -25,8 +25,9 @@ std::vector<Case> dialect_cases();
 std::vector<Case> cpu_cases();
 std::vector<Case> gpu_cases();
 
-// A network of random sections and shapes, the same for each seed. It ends in no loss.
-Case random_case(uint64_t seed);
+// Networks of random sections and shapes, with no loss, each named by its cfg. The variable DUSKNET_GRAPHS=N takes the
+// first N instead, for a longer search.
+std::vector<Case> random_cases(int count);
 
 // A cfg with spaces for line ends: "[net] width=8 height=8 [conv] filters=4".
 std::string cfg_text(std::string compact);
