@@ -13,9 +13,9 @@ struct Column {
     const float* first;
     int pitch;
 
-    DUSK_DEVICE Column(const View& weights, const Mixing& mixing, int channel)
+    DUSK_HD Column(const View& weights, const Mixing& mixing, int channel)
         : first(weights.at<float>() + channel % mixing.columns), pitch(mixing.columns) {}
-    DUSK_DEVICE float operator()(int input) const { return first[input * pitch]; }
+    DUSK_HD float operator()(int input) const { return first[input * pitch]; }
 };
 
 struct RemapEight {
@@ -99,7 +99,7 @@ void enqueue(Queue& queue, const step::LocalAverage& step) {
     for_each_eight(queue, step.y.shape, [=] __device__(int pixel, int channel) {
         const Position at = raster.position(pixel);
         Eight sum{};
-        each_tap(step.window, at, step.x.shape,
+        each_tap(InputsOf{step.window, step.x.shape}, at,
                  [&](int from, int /*tap*/) { sum += load_eight(step.x, from, channel); });
         sum *= 1.0F / step.window.taps_inside(at.x, at.y, step.x.shape.width, step.x.shape.height);
         store_eight(step.y, pixel, channel, sum);
@@ -109,10 +109,10 @@ void enqueue(Queue& queue, const step::LocalAverage& step) {
 void enqueue(Queue& queue, const step::LocalAverageBack& step) {
     int* overflow = queue.overflow_flag(step.dx.type);
     const Raster inputs(step.dx.shape), outputs(step.dy.shape);
-    const Reaches reaches(step.window);
+    const OutputsOf windows{step.window, step.dy.shape};
     for_each_eight(queue, step.dx.shape, [=] __device__(int pixel, int channel) {
         Eight sum{};
-        reaches.each(inputs.position(pixel), step.dy.shape, [&](int from, int /*tap*/) {
+        each_tap(windows, inputs.position(pixel), [&](int from, int /*tap*/) {
             const Position at = outputs.position(from);
             Eight gradient = load_eight(step.dy, from, channel);
             gradient *= 1.0F / step.window.taps_inside(at.x, at.y, step.dx.shape.width, step.dx.shape.height);

@@ -90,7 +90,7 @@ struct Hardness {
     }
 };
 
-__global__ void __launch_bounds__(crew_threads) assign(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(crew_threads, 1) assign(const __grid_constant__ Job job) {
     follow_previous_kernel();
     __shared__ int histogram[256];
     __shared__ uint64_t of_warps[crew_threads / 32];

@@ -108,27 +108,32 @@ void enqueue(Queue& queue, const step::NormalizeBackSums& step) {
     finish_back_sums(queue, sweep.partials, step, Centring::mean);
 }
 
+constexpr int yolo_threads = 64;  // few predictions, each with a long path
+
+// The second bound frees the compiler to use the registers that the path needs.
+static __global__ void __launch_bounds__(yolo_threads, 1)
+    yolo_loss(const __grid_constant__ step::YoloLoss step, int count, Raster raster, Partials partials) {
+    follow_previous_kernel();
+    float loss = 0;
+    if (const auto index = static_cast<int>(thread_index()); index < count) {
+        const int pixel = index / step.head.slot_count, slot = index % step.head.slot_count;
+        const int first = slot * step.head.values_per_slot();
+        const Position at = raster.position(pixel);
+        loss = prediction_gradient(
+            step.head, {at.x, at.y, step.logits.shape.width, step.logits.shape.height, slot},
+            [&](int i) { return load(step.logits, pixel, first + i); },
+            {step.truths.at<float>(at.image), step.truths.shape.channels / Truths::values},
+            [&](int i, float gradient) { store(step.dlogits, pixel, first + i, gradient); },
+            step.class_weights.at<float>());
+    }
+    loss = sum_of_lanes<yolo_threads>(loss);
+    if (threadIdx.x == 0) partials.at(blockIdx.x, 0) = {loss, 0};
+}
+
 void enqueue(Queue& queue, const step::YoloLoss& step) {
-    constexpr int threads = 64;  // few predictions, each with a long path
-    const int count = step.logits.shape.pixels() * step.head.slot_count, blocks = divide_up(count, threads);
-    const Raster raster(step.logits.shape);
+    const int count = step.logits.shape.pixels() * step.head.slot_count, blocks = divide_up(count, yolo_threads);
     const Partials partials(queue, 1, blocks, 1);
-    run_blocks(queue, overlapping(blocks, threads), [=] __device__() {
-        float loss = 0;
-        if (const auto index = static_cast<int>(thread_index()); index < count) {
-            const int pixel = index / step.head.slot_count, slot = index % step.head.slot_count;
-            const int first = slot * step.head.values_per_slot();
-            const Position at = raster.position(pixel);
-            loss = prediction_gradient(
-                step.head, {at.x, at.y, step.logits.shape.width, step.logits.shape.height, slot},
-                [&](int i) { return load(step.logits, pixel, first + i); },
-                {step.truths.at<float>(at.image), step.truths.shape.channels / Truths::values},
-                [&](int i, float gradient) { store(step.dlogits, pixel, first + i, gradient); },
-                step.class_weights.at<float>());
-        }
-        loss = sum_of_lanes<threads>(loss);
-        if (threadIdx.x == 0) partials.at(blockIdx.x, 0) = {loss, 0};
-    });
+    launch(yolo_loss, queue, overlapping(blocks, yolo_threads), step, count, Raster(step.logits.shape), partials);
     finish_scaled(queue, partials, step.loss, 1);
 }
 

@@ -35,8 +35,9 @@ void read_anchors(Section& section, int width, int height, DetectionHead& head) 
     }
     if (std::ranges::min(mask) < 0 || std::ranges::max(mask) >= head.anchor_count ||
         mask.size() > DetectionHead::max_anchors)
-        section.reject("mask", fmt::format("mask picks among num={} anchors, so its entries run from 0 to {}",
-                                           head.anchor_count, head.anchor_count - 1));
+        section.reject("mask", fmt::format("mask picks among num={} anchors, so its entries run from 0 to {}{}",
+                                           head.anchor_count, head.anchor_count - 1,
+                                           pairs > head.anchor_count ? fmt::format("; set num={}", pairs) : ""));
     head.slot_count = static_cast<int>(mask.size());
     std::ranges::copy(mask, head.mask);
 }

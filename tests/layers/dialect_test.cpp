@@ -181,7 +181,9 @@ TEST_CASE("dialect: a file that lacks what dontload skips starts training, and a
 
 TEST_CASE("dialect: softmax divides by the temperature, within each group") {
     const Model model = model_of("[net] width=2 height=1 channels=2 [softmax] groups=2 temperature=2 [cost] type=sse");
-    CHECK(error_of([&] { model.require_classifier(); }) == "no error");
+    CHECK(error_of([] { model_of("[net] width=2 height=2 [softmax]").require_classifier(); }) == "no error");
+    CHECK_MENTIONS(error_of([] { model_of("[net] width=2 height=2 [conv]").require_classifier(); }),
+                   "end it with [softmax]");
     CHECK_MENTIONS(error_of([&] { model.require_detector(); }), "use the `classifier` commands");
     CHECK(model.classes == 4);
     CHECK((model.training.min_crop == 2 && model.training.max_crop == 4));

@@ -17,8 +17,11 @@ using namespace dusknet;
 
 namespace {
 
-// What the cfg has that we leave out, as a refusal must name it.
-std::string left_out(const std::string& text) {
+// What the cfg has that we leave out, or a slip of its own that Darknet reads as garbage. A refusal must name it.
+std::string left_out(const Path& path) {
+    if (path.stem() == "cspx-p7-mish") return "mask picks among num=16";
+    if (path.stem() == "cspx-p7-mish_hp") return "anchors needs a number";
+    const std::string text = read_file(path);
     for (const std::string name : {"[rnn]", "[gru]", "[lstm]", "[crnn]", "[local]", "[detection]", "[Gaussian_yolo]",
                                    "[contrastive]", "xnor", "tree"})
         if (text.find("\n" + name) != std::string::npos) return name;
@@ -67,7 +70,7 @@ TEST_CASE("Darknet's public cfgs load with Darknet's shapes and sizes, or are re
         const auto cells = split(row, "\t");
         const Path path = *folder / cells[0];
         INFO(path.string());
-        if (const std::string name = left_out(read_file(path)); !name.empty()) {
+        if (const std::string name = left_out(path); !name.empty()) {
             CHECK_MENTIONS(test::error_of([&] { read_model(path); }), name);
             continue;
         }
@@ -83,5 +86,5 @@ TEST_CASE("Darknet's public cfgs load with Darknet's shapes and sizes, or are re
         if (graph.stored_count() < 6e6 || std::getenv("DUSKNET_EVERY_CFG") != nullptr) run_once(model);
         ++loaded;
     }
-    CHECK(loaded == 111);
+    CHECK(loaded == 109);
 }

@@ -79,8 +79,25 @@ private:
         executor_.set_controls({rate, 0.5F, 0.3F, 0.25F, 1.5F, 20, 5});
     }
 
-    // A sum that nearly cancels is judged against the size of its terms.
-    double floor_for(const Operand& result, const std::vector<Operand>& all) {
+    // Half the size that `count` products of the two would add up to if their signs were random.
+    double floor_of_products(const View& a, const View& b, double count) {
+        const auto typical = [&](const View& it) {
+            return size_of_values(reference_.read(it)) / std::sqrt(it.shape.count());
+        };
+        return std::max(1e-30, typical(a) * typical(b) * std::sqrt(count) / 2);
+    }
+
+    // A sum that nearly cancels is judged against the size of its terms. Before a batch norm, the gradient of a lone
+    // factor cancels exactly.
+    double floor_for(const Work& work, const Operand& result, const std::vector<Operand>& all) {
+        if (const auto* it = std::get_if<step::ScaleBackGate>(&work))
+            return floor_of_products(it->x, it->dy, it->x.shape.count());
+        if (const auto* it = std::get_if<step::ConvolveBackKernel>(&work);
+            it != nullptr && it->dkernel.shape.count() == it->dy.shape.channels)
+            return floor_of_products(it->x, it->dy, it->dy.shape.count());
+        if (const auto* it = std::get_if<step::Convolve>(&work);
+            it != nullptr && it->y.shape.channels == 1 && result.name == "y" && !it->norm)
+            return floor_of_products(it->x, it->kernel, cost_of(work).flop / 2);
         const bool is_mean = result.name == "mean" || result.name == "means";
         const bool is_sum = result.name.starts_with("sum_") || result.name == "dshift" || result.name == "dscale" ||
                             result.name == "dbias";
@@ -129,7 +146,7 @@ private:
             const double limit =
                 result.view.type == Type::u16 ? 0 : tolerance(update != nullptr ? Type::f32 : options_.type);
             const double error =
-                relative_error(executor_.read(result.view), reference_.read(result.view), floor_for(result, all));
+                relative_error(executor_.read(result.view), reference_.read(result.view), floor_for(work, result, all));
             CHECK_MESSAGE(error <= limit, where);
             check_bystanders(work, plan_.buffers[result.view.buffer].whole, before[i], where);
         }
