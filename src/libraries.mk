@@ -1,7 +1,7 @@
 # The libraries that dusknet uses, as header:Debian package. Those that are missing are unpacked under $(BUILD).
 NEEDED = fmt/core.h:libfmt-dev hwy/highway.h:libhwy-dev stb/stb_image.h:libstb-dev png.h:libpng-dev \
     libexif/exif-data.h:libexif-dev tiffio.h:libtiff-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
-    nlohmann/json.hpp:nlohmann-json3-dev doctest/doctest.h:doctest-dev
+    nlohmann/json.hpp:nlohmann-json3-dev pugixml.hpp:libpugixml-dev doctest/doctest.h:doctest-dev
 
 HASH := \#
 MISSING := $(strip $(shell printf '$(HASH)if !__has_include(<%s>)\n%s\n$(HASH)endif\n' $(subst :, ,$(NEEDED)) | $(CXX) -E -P -x c++ -))
@@ -30,4 +30,4 @@ $(LIBRARIES_READY):
 	@touch $@
 endif
 
-LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp
+LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp -lpugixml

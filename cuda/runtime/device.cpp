@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/error.h"
+#include "core/memory.h"
 
 namespace dusknet::cuda {
 
@@ -75,10 +75,9 @@ Memory Device::allocate(size_t bytes) {
         cudaGetLastError();
         size_t available = 0, total = 0;
         cudaMemGetInfo(&available, &total);
-        fail(
-            "GPU {} is out of memory: {} MiB more are needed beside the {} MiB in use, and {} of its {} MiB are free; "
-            "raise subdivisions, lower the batch or the input size, or use -nogpu",
-            index_, divide_up(bytes, size_t{1} << 20), held_bytes_ >> 20, available >> 20, total >> 20);
+        throw OutOfMemory(fmt::format(
+            "GPU {} is out of memory: {} MiB more are needed beside the {} MiB in use, and {} of its {} MiB are free",
+            index_, divide_up(bytes, size_t{1} << 20), held_bytes_ >> 20, available >> 20, total >> 20));
     }
     check(status, "allocating memory");
     held_bytes_ += bytes;

@@ -37,6 +37,8 @@ Section::Entry parse_entry(std::string_view line, const std::string& place) {
 }  // namespace
 
 void Section::add(Entry entry) {
+    constexpr size_t most_keys = 1000;
+    if (entries_.size() == most_keys) fail("{}: is past the limit of {} keys in a section", entry.place, most_keys);
     if (find(entry.key) == nullptr) entries_.push_back(std::move(entry));
 }
 

@@ -46,6 +46,7 @@ std::vector<Flag> data_flags() {
                {"backup", "DIR", "where training saves its weights"},
                {"results", "DIR", "where `detector valid` writes (default: results)"},
                {"eval", "FORMAT", "what it writes: voc, coco or kitti (default: voc, or kitti for image_2)"},
+               {"other_classes", "ignore", "leave out VOC's and COCO's boxes of classes that -names lacks"},
                {"missing_labels", "negative", "an image without a label file has no objects"}} +
            frame_flags();
 }

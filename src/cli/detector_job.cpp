@@ -5,6 +5,7 @@
 
 #include "cli/data_flags.h"
 #include "cli/device.h"
+#include "core/memory.h"
 #include "io/weights.h"
 #include "layers/read_model.h"
 
@@ -17,14 +18,24 @@ Model read_detector_model(const Path& cfg) {
     return model;
 }
 
+// Darknet's cfg/coco.data, or else ours, beside the program.
+std::vector<std::string> class_names(const DataFile& data, int classes) {
+    constexpr int coco_classes = 80;
+    if (data.path.empty() && !data.names && classes == coco_classes) {
+        const Path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+        for (const Path& path : {Path("cfg/coco.data"), home / "data/coco.data"})
+            if (std::filesystem::exists(path)) return read_class_names(read_data_file(path), classes);
+    }
+    return read_class_names(data, classes);
+}
+
 }  // namespace
 
 std::vector<Flag> detector_flags() {
     return std::vector<Flag>{
-               {"thresh", "T", "keep scores above this (default: 0.25; in valid, 0.005)"},
+               {"thresh", "T", "keep scores above this (default: 0.25; in valid, 0.005; in recall, 0.001)"},
                {"nms", "T", "drop a box that overlaps a better one by more (default: 0.45; VOC and COCO files, 0.6)"},
-               {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"},
-               {"dont_show", "", "does nothing: no window is ever opened"}} +
+               {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"}} +
            data_flags() + device_flags();
 }
 
@@ -37,7 +48,7 @@ DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
     : backend(open_device(arguments.flags)),
       data(read_data_file(arguments.positional[0], arguments.flags)),
       model(read_detector_model(arguments.positional[1])),
-      names(read_class_names(data, model.classes)),
+      names(class_names(data, model.classes)),
       reader(model.graph.input_specs(), data.frames, distances, backend.get()),
       weights(read_weights(arguments.positional[2], model.graph)) {
     protect_data(arguments.flags, data);
@@ -45,7 +56,13 @@ DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
 
 Detector DetectorJob::make_detector(size_t samples) {
     const size_t batch = std::clamp<size_t>(samples, 1, backend->traits().preferred_batch);
-    return {*backend, model, std::exchange(weights, {}), static_cast<int>(batch)};
+    const Weights values = std::exchange(weights, {});
+    try {
+        return {*backend, model, values, static_cast<int>(batch)};
+    } catch (const OutOfMemory&) {
+        if (batch == 1) throw;
+        return {*backend, model, values, 1};
+    }
 }
 
 std::unique_ptr<AtomicFile> open_out_flag(Arguments& arguments) {

@@ -18,6 +18,7 @@ struct DetectorJob {
     FrameReader reader;
     Weights weights;
 
+    // For DATA CFG WEIGHTS. An empty DATA stands for COCO's names if the cfg has 80 classes, as in `darknet detect`.
     DetectorJob(Arguments& arguments, FrameReader::Distances distances);
 
     // In batches that suit the device and are no larger than the list. The weights move into it.

@@ -2,9 +2,11 @@
 #include <csignal>
 #include <set>
 
+#include "cli/darknet_flags.h"
 #include "cli/data_flags.h"
 #include "cli/device.h"
 #include "core/parallel.h"
+#include "dataset/advice.h"
 #include "dataset/open.h"
 #include "dataset/sample_cache.h"
 #include "layers/read_model.h"
@@ -87,6 +89,8 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
     job.train = open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
     if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
     if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
+    if (group.rank == 0) print_warnings(training_advice(model, job.train, job.names));
+    if (group.rank == 0 && job.valid) print_warnings(validation_advice(job.train, *job.valid));
     return job;
 }
 
@@ -130,18 +134,19 @@ const Registration registration([] {
     return Command{
         "detector train", "DATA CFG [WEIGHTS]",
         "Trains a detector: from random weights, a partial file, other networks or a checkpoint.",
-        std::vector<Flag>{
-            {"from", "OTHER.cfg OTHER.weights", "start from another network's layers; repeat it, and later files win"},
-            {"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
-            {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
-            {"clear", "", "start the schedule again, to fine-tune finished weights"},
-            {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
-            {"gpus", "0,1", "share each batch among these GPUs"},
-            {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
-            {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
-            {"cache", "MIB", "memory for decoded samples"},
-            {"dont_show", "", "accepted for Darknet's scripts; there is no window"}} +
-            data_flags() + device_flags(),
+        with_darknet_flags(
+            std::vector<Flag>{
+                {"from", "OTHER.cfg OTHER.weights",
+                 "start from another network's layers; repeat it, and later files win"},
+                {"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
+                {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
+                {"clear", "", "start the schedule again, to fine-tune finished weights"},
+                {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
+                {"gpus", "0,1", "share each batch among these GPUs"},
+                {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
+                {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
+                {"cache", "MIB", "memory for decoded samples"}} +
+            data_flags() + device_flags()),
         run};
 });
 

@@ -4,7 +4,7 @@
 #include <new>
 
 #include "cli/command.h"
-#include "core/error.h"
+#include "core/memory.h"
 
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then gives an error that names the file
@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
         return status;
     } catch (const std::bad_alloc&) {
         std::fputs("error: out of memory; use a smaller batch or input size, or more subdivisions\n", stderr);
+    } catch (const dusknet::OutOfMemory& error) {
+        std::fprintf(stderr, "error: %s; use a smaller input size, batch or network\n", error.what());
     } catch (const std::exception& error) {
         std::fprintf(stderr, "error: %s\n", error.what());
     }

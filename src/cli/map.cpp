@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/darknet_flags.h"
 #include "cli/detector_job.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -65,13 +66,15 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"detector map", "DATA CFG WEIGHTS", "Measure mean average precision on the validation list.",
-                   std::vector<Flag>{{"iou_thresh", "T", "a hit overlaps its label by more than this (default: 0.5)"},
-                                     {"points", "N", "recall points of AP, such as 11 or 101 (default: 0, the area)"},
-                                     {"metric", "voc|kitti", "kitti adds that benchmark's table to the usual figures"},
-                                     {"out", "FILE", "save all figures and curves as JSON"}} +
-                       detector_flags(),
-                   run};
+    return Command{
+        "detector map", "DATA CFG WEIGHTS", "Measure mean average precision on the validation list.",
+        with_darknet_flags(
+            std::vector<Flag>{{"iou_thresh", "T", "a hit overlaps its label by more than this (default: 0.5)"},
+                              {"points", "N", "recall points of AP, such as 11 or 101 (default: 0, the area)"},
+                              {"metric", "voc|kitti", "kitti adds that benchmark's table to the usual figures"},
+                              {"out", "FILE", "save all figures and curves as JSON"}} +
+            detector_flags()),
+        run};
 });
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "cli/darknet_flags.h"
 #include "cli/detector_job.h"
 #include "core/error.h"
 #include "dataset/open.h"
@@ -10,16 +11,16 @@ namespace {
 
 int run(Arguments& arguments) {
     DetectorJob job(arguments, FrameReader::Distances::unwanted);
-    std::vector<ListEntry> entries = read_listing(list_of(job.data, Split::valid), job.reader.layout()).entries;
-    const ResultFormat format = result_format(job.data, entries[0].files.first);
+    Listing listing = read_listing(list_of(job.data, Split::valid), job.reader.layout());
+    const ResultFormat format = result_format(job.data, listing);
     // Darknet's `valid` suppresses less than its `map`. KITTI's files are to give what `map -metric kitti` does.
     const DetectSettings settings = read_detect_settings(
         arguments.flags, {lowest_score, format == ResultFormat::kitti ? DetectSettings().nms : 0.6F});
-    ResultFiles files(format, job.data.results, job.names, entries);
+    ResultFiles files(format, job.data.results, job.names, listing, arguments.flags.text("out"));
 
-    const size_t count = entries.size();
+    const size_t count = listing.entries.size();
     Detector detector = job.make_detector(count);
-    FixedSamples source(std::move(entries));
+    FixedSamples source(std::move(listing.entries));
     std::vector<std::string> problems;
     const auto receive = [&](std::span<Answer> answers) {
         for (const Answer& answer : answers) {
@@ -39,8 +40,13 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"detector valid", "DATA CFG WEIGHTS",
-                   "Write the validation list's detections as VOC, COCO or KITTI result files.", detector_flags(), run};
+    return Command{
+        "detector valid", "DATA CFG WEIGHTS",
+        "Write the validation list's detections as VOC, COCO or KITTI result files.",
+        with_darknet_flags(
+            std::vector<Flag>{{"out", "NAME", "replaces comp4_det_test_ or coco_results in the files' names"}} +
+            detector_flags()),
+        run};
 });
 
 }  // namespace

@@ -19,9 +19,15 @@ std::string read_file(const Path& path) {
     const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
     if (!file) fail("{}: cannot open it: {}", path.string(), std::strerror(errno));
     std::string contents;
-    if (fs::is_regular_file(path)) contents.reserve(fs::file_size(path));
+    const auto check_size = [&](size_t bytes) {
+        constexpr size_t largest_file = size_t{4} << 30;
+        if (bytes > largest_file) fail("{}: is past the limit of {} GiB for a file", path.string(), largest_file >> 30);
+        return bytes;
+    };
+    if (fs::is_regular_file(path)) contents.reserve(check_size(fs::file_size(path)));
     char block[1 << 16];
-    while (const size_t count = std::fread(block, 1, sizeof block, file.get())) contents.append(block, count);
+    while (const size_t count = std::fread(block, 1, sizeof block, file.get()))
+        check_size(contents.append(block, count).size());
     if (std::ferror(file.get()) != 0) fail("{}: cannot read it: {}", path.string(), std::strerror(errno));
     return contents;
 }

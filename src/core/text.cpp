@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/text_file.h"
 
 namespace dusknet {
 namespace {
@@ -29,8 +30,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::vector<Line> split_lines(std::string_view text, const std::string& origin) {
-    if (text.find('\0') != std::string_view::npos)
-        fail("{}: is UTF-16 or not text at all; check the file name, or save it as UTF-8", origin);
+    require_text(text, origin);
     std::vector<Line> lines;
     for (int number = 1; !text.empty(); ++number) {
         if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);  // on any line, since files get concatenated
@@ -41,7 +41,7 @@ std::vector<Line> split_lines(std::string_view text, const std::string& origin) 
     return lines;
 }
 
-std::vector<Line> read_lines(const Path& path) { return split_lines(read_file(path), path.string()); }
+std::vector<Line> read_lines(const Path& path) { return split_lines(read_text(path), path.string()); }
 
 std::string_view trim(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n\v\f";

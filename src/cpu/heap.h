@@ -13,6 +13,7 @@ public:
 
 private:
     size_t held_ = 0, peak_ = 0;
+    size_t outside_ = 0;  // the rest of the process. What is held may be untouched, so this is the most yet seen
 };
 
 }  // namespace dusknet::cpu

@@ -118,10 +118,10 @@ FrameSettings read_frame_settings(Section& keys) {
 }
 
 DataFile read_data_file(const Path& path, Section flags) {
-    Section keys = read_keys(path);
+    Section keys = path.empty() ? Section("", "the command line") : read_keys(path);
     for (const char* key : {"classes", "names", "train", "valid", "difficult", "backup", "missing_labels", "second",
                             "depth_scale", "depth_format", "camera", "gravity", "camera_height", "baseline",
-                            "calibration", "disparities", "results", "eval"}) {
+                            "calibration", "disparities", "results", "eval", "other_classes"}) {
         if (const auto value = flags.text(key)) keys.replace({key, *value, fmt::format("-{}", key)});
     }
     const auto named_file = [&](std::string_view key) -> std::optional<Path> {
@@ -129,7 +129,10 @@ DataFile read_data_file(const Path& path, Section flags) {
         if (!typed) return {};
         const Path folder = flags.has(key) ? Path() : path.parent_path();
         warn_if_ambiguous(*typed, folder);
-        return locate(*typed, folder);
+        Path found = locate(*typed, folder);
+        if (std::error_code absent; !decode_utf8(*typed) && !std::filesystem::exists(found, absent))
+            keys.reject(key, fmt::format("{}= names no file, and is not UTF-8; save the file in that encoding", key));
+        return found;
     };
 
     DataFile data{
@@ -140,10 +143,11 @@ DataFile read_data_file(const Path& path, Section flags) {
         .difficult = named_file("difficult"),
         .backup = respelt(keys.text("backup").value_or("backup")),
         .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
+        .ignores_other_classes = keys.choice("other_classes", false, {{"error", false}, {"ignore", true}}),
         .frames = read_frame_settings(keys),
         .results = respelt(keys.text("results").value_or("results")),
         .eval = keys.text("eval")};
-    if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1});
+    if (keys.has("classes")) data.classes = keys.integer("classes", {.min = 1, .max = 1 << 20});
     data.frames.calibration = calibration_files(keys, flags.has("calibration") ? Path() : path.parent_path());
     // A flag that describes the camera replaces the file's description, whichever form that has.
     if (flags.has("camera") && !flags.has("calibration")) data.frames.calibration.clear();
@@ -155,7 +159,8 @@ DataFile read_data_file(const Path& path, Section flags) {
     return data;
 }
 
-std::vector<std::string> read_class_names(const DataFile& data, int classes) {
+std::vector<std::string> read_class_names(const DataFile& data, std::optional<int> cfg_classes) {
+    const int classes = cfg_classes.value_or(data.classes.value_or(1));
     std::vector<std::string> names;
     if (!data.names) {
         if (data.classes.value_or(classes) != classes)
@@ -171,7 +176,7 @@ std::vector<std::string> read_class_names(const DataFile& data, int classes) {
         const size_t comment = std::min(line.text.find(" # "), line.text.find("\t#"));
         names.emplace_back(trim(std::string_view(line.text).substr(0, comment)));
     }
-    if (std::ssize(names) != classes)
+    if (cfg_classes && std::ssize(names) != classes)
         fail("{}: has {} names, but the cfg has classes={}; give one name a line for each class", data.names->string(),
              names.size(), classes);
     return names;

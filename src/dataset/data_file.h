@@ -33,19 +33,21 @@ struct DataFile {
     std::optional<Path> difficult;  // line by line with `valid`: images whose labels `map` neither needs nor punishes
     Path backup;
     bool missing_labels_are_negatives = false;
+    bool ignores_other_classes = false;  // in labels that go by name
     FrameSettings frames;
     Path results;                     // the folder that `detector valid` writes in
     std::optional<std::string> eval;  // and its format, which only that command checks
 };
 
-// Keys among `flags` replace the file's.
+// Keys among `flags` replace the file's. With an empty path, they are all there is.
 DataFile read_data_file(const Path& path, Section flags = {"", ""});
 
 // For commands that take the keys as flags alone.
 FrameSettings read_frame_settings(Section& keys);
 
-// One name for each of the cfg's classes; without names=, the classes' numbers.
-std::vector<std::string> read_class_names(const DataFile& data, int classes);
+// One name for each of the cfg's classes; without names=, the classes' numbers. Without a cfg, the .data file
+// decides how many there are.
+std::vector<std::string> read_class_names(const DataFile& data, std::optional<int> cfg_classes = {});
 
 // Looks from the working directory, as Darknet does, and then from `folder`. If it is in neither, gives it as typed.
 Path locate(const Path& typed, const Path& folder);

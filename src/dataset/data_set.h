@@ -15,6 +15,8 @@ struct SampleFiles {
 struct Sample {
     SampleFiles files;
     std::vector<Label> labels;
+    std::vector<Label> difficult, crowds;  // not trained on, and neither hits nor misses
+    std::optional<Frame::Size> size;       // of the image once it has been read, or as its labels say
 };
 
 // One list of a .data file, with its labels.

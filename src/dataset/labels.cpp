@@ -1,10 +1,12 @@
 #include "dataset/labels.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "dataset/partners.h"
+#include "dataset/voc_labels.h"
 
 namespace dusknet {
 namespace {
@@ -50,65 +52,112 @@ KittiObject kitti_object(std::span<const std::string_view> fields) {
     return {lower_case(fields[0]), values[1], values[2], {values[4], values[5], values[6], values[7]}};
 }
 
-std::optional<Label> kitti_label(const KittiObject& object, std::span<const std::string> names,
-                                 const std::function<Frame::Size()>& image_size) {
-    const auto name = std::ranges::find(names, object.type, lower_case);
-    if (name == names.end()) return {};
-    const auto [width, height] = image_size();
-    const auto [left, top, right, bottom] = object.box;
-    return Label{static_cast<int>(name - names.begin()),
-                 Box::from_edges(left / width, top / height, right / width, bottom / height)};
-}
-
 bool is_kitti_type(std::string_view word) {
     constexpr std::string_view types[] = {"car",     "van",  "truck", "pedestrian", "person_sitting",
                                           "cyclist", "tram", "misc",  "dontcare"};
     return std::ranges::count(types, lower_case(word)) > 0;
 }
 
-void add_clipped(LabelFile& file, Label label) {
-    const Box box = label.box;
-    if (box.width <= 0 || box.height <= 0) fail("the box's width and height must be above 0");
-    const float overhang = std::max({-box.left(), -box.top(), box.right() - 1, box.bottom() - 1});
-    if (overhang > 0) {
-        label.box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),
-                                    std::min(box.bottom(), 1.F));
-        if (label.box.width < box.width / 4 || label.box.height < box.height / 4)
-            fail("the box lies outside the image; x and y are its centre, as fractions from 0 to 1");
-    }
-    constexpr float rounding = 1e-4F;
-    if (overhang > rounding) ++file.clipped;
-    file.labels.push_back(label);
+std::string plain_name(std::string_view name) {
+    std::string plain = lower_case(name);
+    std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '_'; });
+    constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
+        {"motorcycle", "motorbike"}, {"airplane", "aeroplane"}, {"couch", "sofa"}, {"tv", "tvmonitor"}};
+    for (const auto& [coco, darknet] : synonyms)
+        if (plain == coco) return std::string(darknet);
+    return plain;
 }
 
 }  // namespace
 
+void LabelFile::add(Label label, Standing standing) {
+    const Box box = label.box;
+    if (!(box.width > 0 && box.height > 0)) fail("the box's width and height must be above 0");
+    const float overhang = std::max({-box.left(), -box.top(), box.right() - 1, box.bottom() - 1});
+    if (overhang > 0) {
+        label.box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),
+                                    std::min(box.bottom(), 1.F));
+        if (!(label.box.width >= box.width / 4 && label.box.height >= box.height / 4))
+            fail("the box lies outside the image: its centre is at {:.3g} of the width and {:.3g} of the height", box.x,
+                 box.y);
+    }
+    constexpr float rounding = 1e-4F;
+    if (overhang > rounding) ++clipped;
+    (standing == Standing::ordinary ? labels : standing == Standing::crowd ? crowds : difficult).push_back(label);
+}
+
+void LabelFile::add(int class_id, PixelBox box, Frame::Size image, Standing standing) {
+    const auto fraction = [](double pixels, int side) { return float(std::clamp(pixels / side, -1e6, 1e6)); };
+    add({class_id, Box::from_edges(fraction(box.left, image.width), fraction(box.top, image.height),
+                                   fraction(box.right, image.width), fraction(box.bottom, image.height))},
+        standing);
+}
+
+std::optional<int> find_class(std::string_view name, std::span<const std::string> names) {
+    auto found = std::ranges::find(names, name);
+    if (found == names.end()) found = std::ranges::find(names, plain_name(name), plain_name);
+    return found == names.end() ? std::nullopt : std::optional<int>(found - names.begin());
+}
+
+std::optional<std::string> size_problem(const Path& image, Frame::Size labelled, Frame::Size found) {
+    const double expected_height = double(found.width) * labelled.height / labelled.width;
+    if (std::abs(found.height - expected_height) <= 1 + 0.01 * expected_height) return {};
+    return fmt::format("{}: is {}x{}, but its labels are for {}x{}; was it cropped, or turned by its EXIF orientation?",
+                       image.string(), found.width, found.height, labelled.width, labelled.height);
+}
+
 std::optional<Path> find_label_file(const Path& image) {
-    const auto file_in = [&](const Path& folder) -> std::optional<Path> {
-        for (const char* extension : {".txt", ".TXT"})
-            if (Path path = folder / (image.stem().string() + extension); std::filesystem::exists(path)) return path;
+    const auto file_in = [&](const Path& folder, const auto& extensions) -> std::optional<Path> {
+        std::error_code absent;
+        for (const char* extension : extensions)
+            if (Path path = folder / (image.stem().string() + extension); std::filesystem::exists(path, absent))
+                return path;
         return {};
     };
-    if (auto beside = file_in(image.parent_path())) return beside;
-    constexpr std::string_view names[] = {"labels", "label_2", "Annotations", "Labels", "annotations"};
-    const Path folder = image.has_parent_path() ? image.parent_path() : ".";
-    for (const Path& sibling : sibling_folders(folder, names, [](const Path&) { return true; }))
-        if (auto path = file_in(sibling)) return path;
+    constexpr const char *text[] = {".txt", ".TXT"}, *xml[] = {".xml", ".XML"};
+    if (auto beside = file_in(image.parent_path(), text)) return beside;
+
+    constexpr std::string_view names[] = {"labels", "label_2", "Annotations", "Labels", "annotations", "label"};
+    const Path own = image.has_parent_path() ? image.parent_path() : ".";
+    std::vector<Path> folders = sibling_folders(own, names, [](const Path&) { return true; });
+    folders.insert(folders.begin(), image.parent_path());
+    for (const std::string_view name : names) folders.push_back(own / name);
+    for (const auto* extensions : {&text, &xml})
+        for (const Path& folder : folders)
+            if (auto path = file_in(folder, *extensions)) return path;
     return {};
+}
+
+Path darknet_label_path(const Path& image) {
+    std::string path = Path(image).replace_extension(".txt").string();
+    for (const std::string part : {"train2014", "val2014", "train2017", "val2017"})
+        if (const size_t at = ("/" + path).find("/images/" + part + "/"); at != std::string::npos)
+            return path.replace(at, std::string_view("images").size(), "labels");
+    if (const size_t at = ("/" + path).find("/JPEGImages/"); at != std::string::npos)
+        path.replace(at, std::string_view("JPEGImages").size(), "labels");
+    return path;
 }
 
 LabelFile read_labels(const Path& path, std::span<const std::string> names,
                       const std::function<Frame::Size()>& image_size) {
+    if (lower_case(path.extension().string()) == ".xml") return read_voc_labels(path, names, image_size);
+    const std::vector<Line> lines = read_lines(path);
+    if (lines.size() > most_boxes) fail("{}: is past the limit of {} boxes in an image", path.string(), most_boxes);
     LabelFile file;
-    for (const Line& line : read_lines(path)) {
+    for (const Line& line : lines) {
         const auto fields = fields_of(line.text);
         if (fields.empty()) continue;
         try {
             if (is_kitti_type(fields[0]) ? fields.size() != darknet_fields
                                          : fields.size() == kitti_fields && !parse_number(fields[0])) {
-                if (const auto label = kitti_label(kitti_object(fields), names, image_size)) add_clipped(file, *label);
+                const KittiObject object = kitti_object(fields);
+                file.is_kitti = true;
+                if (const auto class_id = find_class(object.type, names))
+                    file.add(*class_id, object.box, image_size());
+                else if (object.type != "dontcare")
+                    file.strangers.emplace_back(fields[0]);
             } else if (fields.size() == darknet_fields) {
-                add_clipped(file, darknet_label(fields, static_cast<int>(names.size())));
+                file.add(darknet_label(fields, static_cast<int>(names.size())));
             } else {
                 fail("\"{:.60}\" has {} fields, where a label has 5: class x y width height", line.text, fields.size());
             }

@@ -1,9 +1,11 @@
 #include "dataset/list.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "dataset/coco.h"
 #include "io/image_file.h"
 #include "io/lettering.h"
 
@@ -104,27 +106,60 @@ std::optional<Path> kitti_images(const Path& list) {
     return {};
 }
 
+// The images of one of VOC's splits, which are lists of bare names in ImageSets/Main.
+std::optional<Path> voc_images(const Path& list) {
+    for (const char* root : {"../..", "..", "."})
+        if (const Path images = list.parent_path() / root / "JPEGImages"; fs::is_directory(images))
+            return images.lexically_normal();
+    return {};
+}
+
 bool is_bare_number(const Line& line) { return line.text.find_first_not_of("0123456789_") == std::string::npos; }
 
+// Gives the bare names of a split their folder and extension.
+void complete_names(std::vector<Line>& lines, const Path& list) {
+    auto images = voc_images(list);
+    const auto is_bare = [is_voc = images.has_value()](const Line& line) {
+        return is_voc ? line.text.find_first_of("/\\#") == std::string::npos && !has_image_extension(bare(line.text))
+                      : is_bare_number(line);
+    };
+    if (std::ranges::none_of(lines, is_bare)) return;
+    const char* extension = images ? ".jpg" : ".png";
+    if (!images) images = kitti_images(list);
+    if (!images)
+        fail(
+            "{}: holds frame numbers, as KITTI's splits do; put it beside training/image_2 or in a folder there, "
+            "or list the images' paths",
+            list.string());
+    const FolderIndex index(*images);
+    for (Line& line : lines) {
+        if (!is_bare(line)) continue;
+        const Path usual = *images / (line.text + extension);
+        const auto match = index.match(usual);
+        line.text = (match ? index.files()[match->index] : usual).string();
+    }
+}
+
+Listing list_coco(const Path& path, SampleLayout layout) {
+    Listing listing{.coco = std::make_shared<const CocoSet>(read_coco(path))};
+    const Path folder = coco_image_folder(*listing.coco);
+    ListParser parser(layout, {folder});
+    for (const CocoSet::Image& image : listing.coco->images) {
+        // From that folder first, since the file's names were not written for the working directory.
+        std::error_code absent;
+        const Path inside = folder / image.file_name;
+        const std::string name = fs::exists(inside, absent) ? inside.string() : image.file_name;
+        listing.entries.push_back(parser.entry_for(std::array<std::string_view, 1>{name}, path.string() + ": "));
+    }
+    return listing;
+}
+
 Listing list_file(const Path& list, SampleLayout layout) {
+    if (is_coco_file(list)) return list_coco(list, layout);
     ListParser parser(layout, {list.parent_path()});
     Listing listing;
     std::vector<Line> lines = read_lines(list);
-    if (std::ranges::any_of(lines, is_bare_number)) {
-        const auto images = kitti_images(list);
-        if (!images)
-            fail(
-                "{}: holds frame numbers, as KITTI's splits do; put it beside training/image_2 or in a folder there, "
-                "or list the images' paths",
-                list.string());
-        const FolderIndex index(*images);
-        for (Line& line : lines) {
-            if (!is_bare_number(line)) continue;
-            const Path usual = *images / (line.text + ".png");
-            const auto match = index.match(usual);
-            line.text = (match ? index.files()[match->index] : usual).string();
-        }
-    }
+    complete_names(lines, list);
     for (const Line& line : lines)
         if (auto entry = parser.parse(line.text, fmt::format("{}:{}: ", list.string(), line.number)))
             listing.entries.push_back(std::move(*entry));

@@ -1,5 +1,7 @@
-// Lists of samples: Darknet's, lines of pairs, TUM association files, KITTI's splits, and folders of frames.
+// Lists of samples: Darknet's, lines of pairs, TUM association files, KITTI's and VOC's splits, COCO's
+// JSON, and folders of frames.
 #pragma once
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,9 +37,12 @@ private:
     bool warned_ = false;
 };
 
+struct CocoSet;
+
 struct Listing {
     std::vector<ListEntry> entries;
     std::vector<Path> unpaired_first, unpaired_second;  // frames of two folders that were left out
+    std::shared_ptr<const CocoSet> coco;                // if the list is COCO's JSON; its images are the entries
 };
 
 // A list file, or a folder of images, whose partners are in `second_folder` or in a sibling folder. Unpaired frames

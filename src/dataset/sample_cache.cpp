@@ -1,10 +1,8 @@
 #include "dataset/sample_cache.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "cpu/encoder.h"
 #include "cpu/pixels/shrink.h"
@@ -57,22 +55,6 @@ std::string SampleCache::account(const DataSet& data) const {
         text += fmt::format(" The rest are read again in each epoch; -cache {:.0f} should hold them too.",
                             std::ceil(mib * all / kept));
     return text;
-}
-
-// A line is ID:CONTROLLERS:PATH, with no controllers in version 2. The limit of a group's parents binds it too.
-size_t memory_bytes(const Path& root) {
-    size_t bytes = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
-    std::ifstream groups(root / "proc/self/cgroup");
-    for (std::string id, controller, path;
-         std::getline(groups, id, ':') && std::getline(groups, controller, ':') && std::getline(groups, path);) {
-        Path folder = root / "sys/fs/cgroup" / controller;
-        for (const Path& part : Path("." + path)) {
-            folder /= part;
-            std::ifstream file(folder / (controller.empty() ? "memory.max" : "memory.limit_in_bytes"));
-            if (size_t limit = 0; file >> limit) bytes = std::min(bytes, limit);
-        }
-    }
-    return bytes;
 }
 
 size_t default_cache_bytes(size_t memory, int processes, bool trains_on_host) {

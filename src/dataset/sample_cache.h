@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "core/memory.h"
 #include "dataset/data_set.h"
 #include "plan/pixels/piece.h"
 
@@ -38,9 +39,6 @@ private:
     size_t bytes_ = 0;
     bool full_ = false;
 };
-
-// The machine's memory, or the lowest limit of the process's control groups. `root` stands for "/".
-size_t memory_bytes(const Path& root = "/");
 
 // A quarter of the memory for all of a machine's processes, and on the CPU back end at most 512 MiB for each.
 size_t default_cache_bytes(size_t memory, int processes, bool trains_on_host);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "detect/proposals.h"
+
 namespace dusknet {
 
 namespace {
@@ -41,8 +43,10 @@ std::vector<std::vector<Detection>> Detector::detect(std::span<const Frame* cons
         const auto some = frames.subspan(lists.size(), std::min<size_t>(batch_, frames.size() - lists.size()));
         const std::vector<BoxMapping> mappings = encoder_->encode(some, fit);
         inference_.executor().run();
-        auto found =
-            finder_->find(mappings, settings.threshold, {settings.nms, model_.nms_exponent, model_.most_candidates});
+        auto found = settings.proposals ? find_proposals(model_.graph, inference_.executor(), mappings,
+                                                         settings.threshold, settings.nms)
+                                        : finder_->find(mappings, settings.threshold,
+                                                        {settings.nms, model_.nms_exponent, model_.most_candidates});
         if (inference_.widen_after_overflow())
             connect();
         else

@@ -11,6 +11,7 @@ namespace dusknet {
 struct DetectSettings {
     float threshold = 0.25F, nms = 0.45F;
     bool letterbox = false;  // also when the cfg does not ask for it
+    bool proposals = false;  // score by objectness alone, with all classes as class 0
 };
 
 // Frames in, boxes out. The back end and the model must outlive it.

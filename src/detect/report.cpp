@@ -69,9 +69,9 @@ std::string printed_line(const Object& object, Frame::Size size, bool extended) 
 
 std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects) {
     std::string text =
-        fmt::format("{{\n \"frame_id\":{},\n \"filename\":{},\n \"objects\": [", frame_id, json_string(filename));
-    for (const Object& object : objects) text += (&object == objects.data() ? "\n  " : ",\n  ") + json_object(object);
-    return text + "\n ]\n}";
+        fmt::format("{{\n \"frame_id\":{}, \n \"filename\":{}, \n \"objects\": [ \n", frame_id, json_string(filename));
+    for (const Object& object : objects) text += (&object == objects.data() ? "  " : ", \n  ") + json_object(object);
+    return text + "\n ] \n}";
 }
 
 ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second) {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/text_file.h"
 
 namespace dusknet {
 namespace {
@@ -35,6 +36,7 @@ void StandardInput::read_some() {
     ended_ = count == 0;
     unfinished_.append(block, count);
     const size_t complete = ended_ ? unfinished_.size() : unfinished_.rfind('\n') + 1;
+    if (unfinished_.size() - complete > longest_line) reject_long_line("standard input", lines_before_ + 1);
     const std::string_view text(unfinished_.data(), complete);
     for (Line& line : split_lines(text, "standard input"))
         lines_.push_back({lines_before_ + line.number, std::move(line.text)});
@@ -60,7 +62,6 @@ std::vector<ListEntry> StandardInput::take(size_t most) {
 bool StandardInput::wait() {
     if (waiting(1) > 0) return true;
     if (ended_) return false;
-    if (::isatty(STDIN_FILENO) != 0) fmt::print(stderr, "Enter Image Path: ");
     is_readable(-1);
     return true;
 }

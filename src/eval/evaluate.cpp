@@ -3,34 +3,47 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "dataset/labels.h"
 #include "dataset/open.h"
 #include "detect/run_list.h"
 
 namespace dusknet {
 
-std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings) {
-    if (!settings.difficult.empty() && settings.difficult.size() != data.samples.size())
-        fail("the difficult= list has {} images and the valid= list {}, but they go together line by line",
-             settings.difficult.size(), data.samples.size());
+void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
+                 const std::function<void(ImageResult)>& receive) {
     std::vector<ListEntry> entries;
     entries.reserve(data.samples.size());
     for (const Sample& sample : data.samples) entries.push_back({sample.files});
     FixedSamples source(std::move(entries));
 
-    std::vector<ImageResult> results;
     std::vector<std::string> problems;
-    const auto receive = [&](std::span<Answer> answers) {
+    auto next = data.samples.begin();
+    const auto pass_on = [&](std::span<Answer> answers) {
         for (Answer& answer : answers) {
-            if (!answer.entry.problem.empty()) problems.push_back(answer.entry.problem);
-            const size_t i = results.size();
-            const auto [width, height] = answer.frame.size();
-            results.push_back({std::move(answer.detections), data.samples[i].labels, {}, width, height});
-            if (!settings.difficult.empty()) results[i].difficult = settings.difficult[i].labels;
+            const Sample& sample = *next++;
+            const Frame::Size size = answer.frame.size();
+            if (!answer.entry.problem.empty())
+                problems.push_back(answer.entry.problem);
+            else if (const auto problem = size_problem(sample.files.first, sample.size.value_or(size), size))
+                problems.push_back(*problem);
+            else
+                receive({std::move(answer.detections), sample.labels, sample.difficult, size.width, size.height,
+                         sample.crowds});
         }
     };
-    run_list(detector, {std::min(lowest_score, settings.rules.threshold), settings.nms, settings.letterbox}, source,
-             {data.read, receive});
+    run_list(detector, settings, source, {data.read, pass_on});
     reject_problems("the validation list", problems);
+}
+
+std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings) {
+    if (!settings.difficult.empty() && settings.difficult.size() != data.samples.size())
+        fail("the difficult= list has {} images and the valid= list {}, but they go together line by line",
+             settings.difficult.size(), data.samples.size());
+    std::vector<ImageResult> results;
+    detect_each(detector, data, {std::min(lowest_score, settings.rules.threshold), settings.nms, settings.letterbox},
+                [&](ImageResult result) { results.push_back(std::move(result)); });
+    for (size_t i = 0; i < settings.difficult.size(); ++i)
+        std::ranges::copy(settings.difficult[i].labels, std::back_inserter(results[i].difficult));
     return results;
 }
 

@@ -14,7 +14,11 @@ struct EvalSettings {
     std::vector<Sample> difficult;  // empty, or one for each sample
 };
 
-// Runs the detector over the whole set. Samples that cannot be read make one Error, at the end.
+// Runs the detector over the whole set, in order. Samples that cannot be read make one Error, at the end.
+void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
+                 const std::function<void(ImageResult)>& receive);
+
+// The same, for every score that AP uses.
 std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings);
 
 // The same, scored.

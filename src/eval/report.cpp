@@ -58,25 +58,25 @@ std::string json_kitti(std::span<const KittiScore> kitti) {
 std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names) {
     const OperatingPoint& all = scores.overall.at_threshold;
     const OperatingPoint last = scores.overall.curve.empty() ? OperatingPoint() : scores.overall.curve.back();
-    std::string text =
-        fmt::format(" detections_count = {}, unique_truth_count = {}\n", last.hits + last.false_positives, all.labels);
+    std::string text = fmt::format("\n detections_count = {}, unique_truth_count = {}  \n",
+                                   last.hits + last.false_positives, all.labels);
     for (size_t id = 0; id < names.size(); ++id) {
         const OperatingPoint& point = scores.classes[id].at_threshold;
-        text += fmt::format("class_id = {}, name = {}, ap = {:.2f}%   \t (TP = {}, FP = {}){}\n", id, names[id],
+        text += fmt::format("class_id = {}, name = {}, ap = {:.2f}%   \t (TP = {}, FP = {}) {}\n", id, names[id],
                             100 * scores.classes[id].average_precision, point.hits, point.false_positives,
-                            point.labels == 0 ? " no labels: counts as 0 in the mean" : "");
+                            point.labels == 0 ? "no labels: counts as 0 in the mean" : "");
     }
     const std::string at_threshold = fmt::format(" for conf_thresh = {:.2f},", rules.threshold);
-    text += fmt::format("\n{} precision = {:.2f}, recall = {:.2f}, F1-score = {:.2f}\n", at_threshold, all.precision(),
+    text += fmt::format("\n{} precision = {:.2f}, recall = {:.2f}, F1-score = {:.2f} \n", at_threshold, all.precision(),
                         all.recall(), all.f1());
-    text += fmt::format("{} TP = {}, FP = {}, FN = {}, average IoU = {:.2f} %\n", at_threshold, all.hits,
+    text += fmt::format("{} TP = {}, FP = {}, FN = {}, average IoU = {:.2f} % \n", at_threshold, all.hits,
                         all.false_positives, all.misses(), 100 * scores.overall.average_iou);
     text += fmt::format(" FPPI = {:.3f}, miss rate = {:.3f}, log-average miss rate = {:.3f}\n", all.fppi(),
                         all.miss_rate(), scores.overall.log_average_miss_rate);
     text += fmt::format(
-        "\n IoU threshold = {:.0f} %, used {}\n", 100 * rules.iou_threshold,
+        "\n IoU threshold = {:2.0f} %, used {} \n", 100 * rules.iou_threshold,
         rules.points == 0 ? "Area-Under-Curve for each unique Recall" : fmt::format("{} Recall-points", rules.points));
-    return text + fmt::format(" mean average precision (mAP@{:.2f}) = {:f}, or {:.2f} %\n", rules.iou_threshold,
+    return text + fmt::format(" mean average precision (mAP@{:.2f}) = {:f}, or {:.2f} % \n", rules.iou_threshold,
                               scores.map, 100 * scores.map);
 }
 

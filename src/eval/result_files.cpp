@@ -5,7 +5,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "dataset/coco.h"
 #include "eval/kitti.h"
+#include "io/json_text.h"
 
 namespace dusknet {
 namespace {
@@ -26,6 +28,25 @@ int coco_category(int class_id, size_t classes) {
     return category;
 }
 
+std::string json_id(const std::string& id) {
+    const bool is_number = id.find_first_not_of("0123456789") == std::string::npos && (id[0] != '0' || id == "0");
+    return is_number ? id : json_string(id);
+}
+
+// The list's own if it is COCO's JSON, and then empty for a class that it lacks.
+std::vector<std::string> category_ids(std::span<const std::string> names, const CocoSet* coco) {
+    std::vector<std::string> ids(names.size());
+    if (coco == nullptr || coco->categories.empty()) {
+        for (int id = 0; id < std::ssize(names); ++id) ids[id] = std::to_string(coco_category(id, names.size()));
+        return ids;
+    }
+    for (const auto& [id, name] : coco->categories)
+        if (const auto class_id = find_class(name, names)) ids[*class_id] = json_id(id);
+    if (std::ranges::all_of(ids, &std::string::empty))
+        fail("{}: none of its categories is in the names= file", coco->path.string());
+    return ids;
+}
+
 std::string replaced(std::string text, char unwanted) {
     std::ranges::replace(text, unwanted, '_');
     return text;
@@ -35,26 +56,30 @@ Path kitti_file(const Path& folder, const Path& image) { return folder / (image.
 
 }  // namespace
 
-ResultFormat result_format(const DataFile& data, const Path& first_image) {
-    const std::string name =
-        lower_case(data.eval.value_or(first_image.parent_path().filename() == "image_2" ? "kitti" : "voc"));
+ResultFormat result_format(const DataFile& data, const Listing& listing) {
+    const bool is_kitti = listing.entries[0].files.first.parent_path().filename() == "image_2";
+    const std::string name = lower_case(data.eval.value_or(listing.coco ? "coco" : is_kitti ? "kitti" : "voc"));
     if (name != "voc" && name != "coco" && name != "kitti") fail("eval={} is not one of voc, coco, kitti", name);
     return name == "voc" ? ResultFormat::voc : name == "coco" ? ResultFormat::coco : ResultFormat::kitti;
 }
 
-ResultFiles::ResultFiles(ResultFormat format, Path folder, std::span<const std::string> names,
-                         std::span<const ListEntry> entries)
+ResultFiles::ResultFiles(ResultFormat format, Path folder, std::span<const std::string> names, const Listing& listing,
+                         const std::optional<std::string>& prefix)
     : format_(format),
       folder_(std::move(folder)),
+      prefix_(prefix.value_or(format == ResultFormat::coco ? "coco_results" : "comp4_det_test_")),
       names_(names),
       texts_(format == ResultFormat::voc ? names.size() : 1) {
     prepare_folder(folder_);
     std::map<std::string, Path> by_id;
-    for (const ListEntry& entry : entries) {
-        if (!entry.problem.empty()) continue;
-        const Path& image = entry.files.first;
-        const std::string id =
-            format == ResultFormat::coco ? std::to_string(coco_image_id(image)) : image.stem().string();
+    if (format == ResultFormat::coco) category_ids_ = category_ids(names, listing.coco.get());
+    for (size_t i = 0; i < listing.entries.size(); ++i) {
+        if (!listing.entries[i].problem.empty()) continue;
+        const Path& image = listing.entries[i].files.first;
+        const std::string id = format != ResultFormat::coco ? image.stem().string()
+                               : listing.coco               ? json_id(listing.coco->images[i].id)
+                                                            : std::to_string(coco_image_id(image));
+        image_ids_[image] = id;
         if (const auto [earlier, is_new] = by_id.emplace(id, image); !is_new)
             fail("{} and {} would both be \"{}\" in the results; rename or remove one", earlier->second.string(),
                  image.string(), id);
@@ -82,10 +107,11 @@ void ResultFiles::add(const Path& image, Frame::Size size, std::span<const Detec
                                 std::min<double>(right + 1, size.width), std::min<double>(bottom + 1, size.height));
                 break;
             case ResultFormat::coco:
+                if (category_ids_[class_id].empty()) break;
                 texts_[0] += fmt::format(
                     R"({}{{"image_id":{}, "category_id":{}, "bbox":[{:f}, {:f}, {:f}, {:f}], "score":{:f}}})",
-                    texts_[0].empty() ? "" : ",\n", coco_image_id(image), coco_category(class_id, names_.size()), left,
-                    top, right - left, bottom - top, score);
+                    texts_[0].empty() ? "" : ",\n", image_ids_.at(image), category_ids_[class_id], left, top,
+                    right - left, bottom - top, score);
                 break;
         }
     }
@@ -93,10 +119,10 @@ void ResultFiles::add(const Path& image, Frame::Size size, std::span<const Detec
 }
 
 void ResultFiles::finish() {
-    if (format_ == ResultFormat::coco) write_file(folder_ / "coco_results.json", "[\n" + texts_[0] + "\n]\n");
+    if (format_ == ResultFormat::coco) write_file(folder_ / (prefix_ + ".json"), "[\n" + texts_[0] + "\n]\n");
     if (format_ != ResultFormat::voc) return;
     for (size_t id = 0; id < names_.size(); ++id)
-        write_file(folder_ / fmt::format("comp4_det_test_{}.txt", replaced(names_[id], '/')), texts_[id]);
+        write_file(folder_ / fmt::format("{}{}.txt", prefix_, replaced(names_[id], '/')), texts_[id]);
 }
 
 }  // namespace dusknet

@@ -37,12 +37,23 @@ int best_label(const Detection& detection, std::span<const Label> labels, float 
     return best;
 }
 
+// COCO's rule: more than the threshold of the detection's own area lies in the crowd.
+bool is_in_crowd(const Detection& detection, std::span<const Label> crowds, float threshold) {
+    const Box box = detection.box;
+    return std::ranges::any_of(crowds, [&](const Label& crowd) {
+        const float width = smaller(box.right(), crowd.box.right()) - larger(box.left(), crowd.box.left());
+        const float height = smaller(box.bottom(), crowd.box.bottom()) - larger(box.top(), crowd.box.top());
+        return crowd.class_id == detection.class_id && width > 0 && width * height > threshold * box.width * box.height;
+    });
+}
+
 void judge(const ImageResult& image, float iou_threshold, std::vector<Verdict>& verdicts) {
     std::vector<bool> taken(image.labels.size());
     for (const Detection& detection : by_falling_score(image.detections)) {
         const int label = best_label(detection, image.labels, iou_threshold);
         if (label < 0 && best_label(detection, image.difficult, iou_threshold) >= 0) continue;
         const bool hit = label >= 0 && !taken[label];
+        if (!hit && is_in_crowd(detection, image.crowds, iou_threshold)) continue;
         if (hit) taken[label] = true;
         verdicts.push_back(
             {detection.class_id, detection.score, hit ? iou(detection.box, image.labels[label].box) : 0});

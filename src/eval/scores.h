@@ -18,6 +18,7 @@ struct ImageResult {
     std::vector<Label> labels;
     std::vector<Label> difficult;  // finding one of these is neither a hit nor a false positive
     int width = 0, height = 0;     // of the image
+    std::vector<Label> crowds;     // nor is finding anything of their class inside one of these
 };
 
 // The counts when every detection down to some score is kept.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/memory.h"
 #include "core/parallel.h"
 #include "core/random.h"
 
@@ -87,6 +88,7 @@ std::string Graph::describe_layer(int layer) const {
 }
 
 void initialise(const Graph& graph, Weights& weights, uint64_t seed, int first_layer) {
+    require_memory(2 * sizeof(float) * graph.flat_size());  // here, and again in a back end or a file
     weights.resize(graph.flat_size());
     parallel_for(std::ssize(graph.parameters), [&](int64_t index) {
         const Parameter& parameter = graph.parameters[index];

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/mapped_file.h"
+#include "core/memory.h"
 #include "core/parallel.h"
 
 namespace dusknet {
@@ -130,6 +131,7 @@ WeightsFile read_blocks(const Path& path, const Graph& graph, std::optional<int>
     const Header header = read_header(file.bytes(), name);
     const Layout layout = find_layout(header, file.bytes().size(), graph, name);
     const int layers = count_layers(file.bytes().size() - layout.header_bytes, layout.layer_bytes(graph), graph, name);
+    require_memory(2 * sizeof(float) * graph.flat_size());
     WeightsFile weights{Weights(graph.flat_size()), layers, header.seen(layout.header_bytes)};
 
     std::vector<const float*> blocks;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/text_file.h"
 #include "layers/sections.h"
 
 namespace dusknet {
@@ -139,7 +140,7 @@ Model parse_model(const std::string& text, const std::string& origin) {
     return build(checked_sections(text, origin), text, origin);
 }
 
-Model read_model(const Path& cfg) { return parse_model(read_file(cfg), cfg.string()); }
+Model read_model(const Path& cfg) { return parse_model(read_text(cfg), cfg.string()); }
 
 Model resized(const Model& model, int width, int height) {
     std::vector<Section> sections = checked_sections(model.text, model.origin);

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/error.h"
+#include "core/memory.h"
 #include "plan/lanes.h"
 #include "plan/lowering.h"
 #include "plan/operands.h"
@@ -39,10 +39,8 @@ View Plan::add_buffer(Shape shape, Type type, int alignment, Storage storage) {
                      .type = type,
                      .buffer = static_cast<int>(buffers.size())};
     if (shape.pixels() * whole.pitch > std::numeric_limits<int>::max())
-        fail(
-            "{} maps of {}x{}x{} are past the limit of 2^31 values in a tensor; use a smaller batch or more "
-            "subdivisions",
-            shape.batch, shape.width, shape.height, shape.channels);
+        throw OutOfMemory(fmt::format("{} maps of {}x{}x{} are past the limit of 2^31 values in a tensor", shape.batch,
+                                      shape.width, shape.height, shape.channels));
     buffers.push_back({whole, storage});
     return whole;
 }

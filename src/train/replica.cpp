@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.h"
+#include "core/memory.h"
 #include "core/parallel.h"
 #include "core/random.h"
 #include "dataset/augment.h"
@@ -75,6 +75,7 @@ Replica::Replica(Backend& backend, Group& group, const Model& model, const DataS
     : model_(model),
       seed_(start.seed),
       rank_(group.rank),
+      ranks_(group.size),
       parts_(mini_batch_count(model, group.size) / group.size),
       part_size_(model.training.batch / group.size / parts_),
       parameters_(backend, model.graph, start.unaveraged.empty() ? start.weights : start.unaveraged),
@@ -103,22 +104,54 @@ Controls Replica::controls(int step, int updates, int64_t first) const {
             .seed = static_cast<float>(Random(seed_).fork(dropout_stream).fork(first).below(1 << 24))};
 }
 
+std::unique_ptr<Executor> Replica::make_executor(const Graph& graph, int images) {
+    const Learning learning{model_.training.optimiser, std::max(1, loader_.truth_capacity()), stage_.paused_layers,
+                            stage_.holds_to_anchors};
+    return std::make_unique<Executor>(make_plan(graph, plan_options(parameters_.backend().traits(), images, learning)),
+                                      parameters_);
+}
+
+// Tries smaller mini-batches until one fits, with a tenth to spare for the images on their way in.
+void Replica::reject_batch(const std::string& shortage) {
+    executor_.reset();
+    const Graph graph = resized(model_, stage_.width, stage_.height).graph;
+    const int share = model_.training.batch / ranks_;
+    for (int images = part_size_ - 1; images > 0; --images) {
+        if (share % images != 0) continue;
+        try {
+            const auto trial = make_executor(graph, images);
+            parameters_.backend().allocate(trial->plan().arena_bytes / 10);
+        } catch (const OutOfMemory&) {
+            continue;
+        }
+        fail("{}. That is for {} images of {}x{} at once; subdivisions={} in {} would fit", shortage, part_size_,
+             stage_.width, stage_.height, model_.training.batch / images, model_.origin);
+    }
+    fail("{}. Not even one image of {}x{} at a time fits; lower width and height in {}{}", shortage, stage_.width,
+         stage_.height, model_.origin, model_.training.size_range > 1 ? ", or set random=0" : "");
+}
+
 void Replica::prepare(const Stage& stage) {
     if (stage == stage_) return;
     stage_ = stage;
     fed_ = -1;
     executor_.reset();  // first, so that two never hold memory at once
     const Graph graph = resized(model_, stage.width, stage.height).graph;
-    const Learning learning{model_.training.optimiser, std::max(1, loader_.truth_capacity()), stage.paused_layers,
-                            stage.holds_to_anchors};
-    executor_ = std::make_unique<Executor>(
-        make_plan(graph, plan_options(parameters_.backend().traits(), part_size_, learning)), parameters_);
+    try {
+        executor_ = make_executor(graph, part_size_);
+    } catch (const OutOfMemory& error) {
+        reject_batch(error.what());
+    }
     inputs_ = network_inputs(graph, executor_->plan());
     if (gradient_sum_) buckets_ = gradient_buckets(executor_->plan());
 }
 
 void Replica::feed(int64_t first) {
-    if (std::exchange(fed_, first) != first) loader_.load(first, inputs_, executor_->plan().truths);
+    try {
+        if (std::exchange(fed_, first) != first) loader_.load(first, inputs_, executor_->plan().truths);
+    } catch (const OutOfMemory& error) {
+        reject_batch(error.what());
+    }
 }
 
 void Replica::run_and_update() {

@@ -44,13 +44,15 @@ public:
 private:
     int64_t first_image(int step, int part) const;
     Controls controls(int step, int updates, int64_t first) const;
+    std::unique_ptr<Executor> make_executor(const Graph& graph, int images);
+    [[noreturn]] void reject_batch(const std::string& shortage);
     void prepare(const Stage& stage);
     void feed(int64_t first);
     void run_and_update();
 
     const Model& model_;
     uint64_t seed_;
-    int rank_, parts_, part_size_;  // this rank's mini-batches in a step, and the images in each
+    int rank_, ranks_, parts_, part_size_;  // this rank's mini-batches in a step, and the images in each
     ParameterStore parameters_;
     Loader loader_;
     std::unique_ptr<GradientSum> gradient_sum_;  // with several ranks

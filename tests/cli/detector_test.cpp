@@ -5,62 +5,20 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "cli/seer.h"
 #include "core/text.h"
 #include "io/depth_file.h"
 #include "io/image_file.h"
-#include "io/weights.h"
-#include "layers/read_model.h"
-#include "support/cases.h"
-#include "support/harness.h"
 
 namespace dusknet {
 namespace {
 
 using doctest::Approx;
 using nlohmann::json;
+using Project = test::Seer;
 using Words = std::vector<std::string>;
 
 json read_json(const Path& path) { return json::parse(read_file(path)); }
-
-// A model that always sees class 0 in the middle half of the image, with a score of 0.75 * 0.8, and three 80x60 pairs
-// that have something there at 1, 2 and 3 m, before a wall at 5 m.
-struct Project : test::Scratch {
-    explicit Project(const std::string& inputs = "[input] source=depth encoding=linear channels=3") {
-        write("a.cfg", test::cfg_text("[net] width=32 height=32 channels=3 " + inputs +
-                                      " [avgpool] [conv] filters=7 activation=linear [yolo] anchors=16,16 classes=2"));
-        const Model model = read_model(*this / "a.cfg");
-        Weights weights = test::random_weights(model.graph);
-        std::ranges::fill(weights, 0.F);
-        std::ranges::copy(std::vector{0.F, 0.F, 0.F, 0.F, std::log(3.F), std::log(4.F), -9.F}, weights.begin());
-        AtomicFile file(*this / "a.weights");
-        write_weights(file, model.graph, weights, 0);
-        file.commit();
-
-        write("set/a.names", "person\nother\n");
-        write("set/a.data", "names=a.names\nvalid=valid.txt\ndepth_scale=1000\ncamera=25,25,34.5,29.5\n");
-        write("set/valid.txt", "rgb/1.png\nrgb/2.png\nrgb/3.png\n");
-        for (const char* folder : {"set/rgb", "set/depth"}) prepare_folder(*this / folder);
-        for (int i = 1; i <= 3; ++i) {
-            DepthMap depth(80, 60, 1, 5);
-            for (int y = 15; y < 45; ++y) std::fill_n(depth.at(25, y), 30, i);
-            write_depth(*this / fmt::format("set/depth/{}.png", i), depth);
-            write_image(*this / fmt::format("set/rgb/{}.png", i), ColourImage(80, 60, 3, 90));
-            write(fmt::format("set/labels/{}.txt", i), i < 3 ? "0 0.5 0.5 0.5 0.5" : "0 0.05 0.1 0.2 0.2");
-        }
-    }
-
-    test::Outcome run(const std::string& verb, const Words& more, std::string_view input = "") const {
-        Words words{"detector", verb, "set/a.data", "a.cfg", "a.weights", "-nogpu", "-threads", "2"};
-        words.insert(words.end(), more.begin(), more.end());
-        return test::run_dusknet(path(), words, input);
-    }
-
-    std::vector<double> distances() const {
-        std::vector<double> all;
-        for (const json& frame : read_json(*this / "r.json")) all.push_back(frame["objects"][0].value("distance", 0.0));
-        return all;
-    }
-};
 
 TEST_CASE("detector test gives a pair's objects as lines, JSON and a picture") {
     const Project project;
@@ -166,9 +124,9 @@ TEST_CASE("detector map prints Darknet's lines and saves the figures") {
     const auto outcome = project.run("map", {"-out", "m.json"});
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK_MENTIONS(outcome.err, "3 images (0 without objects), 3 boxes (1 clipped to the image)");
-    CHECK_MENTIONS(outcome.out, "class_id = 0, name = person, ap = 66.67%   \t (TP = 2, FP = 1)\n");
-    CHECK_MENTIONS(outcome.out, " for conf_thresh = 0.25, precision = 0.67, recall = 0.67, F1-score = 0.67\n");
-    CHECK_MENTIONS(outcome.out, " for conf_thresh = 0.25, TP = 2, FP = 1, FN = 1, average IoU = 66.67 %\n");
+    CHECK_MENTIONS(outcome.out, "class_id = 0, name = person, ap = 66.67%   \t (TP = 2, FP = 1) \n");
+    CHECK_MENTIONS(outcome.out, " for conf_thresh = 0.25, precision = 0.67, recall = 0.67, F1-score = 0.67 \n");
+    CHECK_MENTIONS(outcome.out, " for conf_thresh = 0.25, TP = 2, FP = 1, FN = 1, average IoU = 66.67 % \n");
     CHECK_MENTIONS(outcome.out, "mean average precision (mAP@0.50) = 0.333333, or 33.33 %");
     const json figures = read_json(project / "m.json");
     for (const char* key : {"map", "fppi", "miss_rate", "log_average_miss_rate"})

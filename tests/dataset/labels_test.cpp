@@ -1,14 +1,15 @@
 #include "dataset/labels.h"
 
+#include "dataset/coco.h"
 #include "support/harness.h"
 
 namespace dusknet {
 namespace {
 
-LabelFile labels_from(std::string_view text) {
+LabelFile labels_from(std::string_view text, const char* name = "a.txt") {
     const test::Scratch folder;
     const std::string names[] = {"pedestrian", "Car"};
-    return read_labels(folder.write("a.txt", text), names, [] { return Frame::Size{1000, 400}; });
+    return read_labels(folder.write(name, text), names, [] { return Frame::Size{1000, 400}; });
 }
 
 void check_only_label(const LabelFile& file, int class_id, Box box) {
@@ -61,12 +62,83 @@ TEST_CASE("KITTI's labels give the boxes of the named classes") {
                      1, Box::from_edges(0.1F, 0.25F, 0.3F, 0.5F));
 }
 
+std::string voc_object(const std::string& name, const std::string& more = "", const std::string& left = "100") {
+    return "<object><name>" + name + "</name>" + more + "<bndbox><xmin>" + left +
+           "</xmin><ymin>100</ymin><xmax>300</xmax><ymax>200</ymax></bndbox></object>\n";
+}
+
+LabelFile voc_labels(const std::string& inside) {
+    return labels_from("<annotation>" + inside + "</annotation>", "a.xml");
+}
+
+TEST_CASE("VOC's labels scale by the size that they state, or else by the image's") {
+    const Box box = Box::from_edges(0.1F, 0.25F, 0.3F, 0.5F);
+    check_only_label(voc_labels(voc_object(" car\r\n", "<part><name>wheel</name></part>", "100.0")), 1, box);
+    check_only_label(voc_labels("<size><width>0</width><height>0</height></size>" + voc_object("<![CDATA[Car]]>")), 1,
+                     box);
+    check_only_label(voc_labels("<size><width>500</width><height>200</height></size>" + voc_object("Car")), 1,
+                     Box::from_edges(0.2F, 0.5F, 0.6F, 1));
+    check_only_label(voc_labels("<source><database>The VOC2007 Database</database></source>" + voc_object("Car")), 1,
+                     Box::from_edges(0.099F, 0.2475F, 0.299F, 0.4975F));
+
+    const LabelFile file = voc_labels(voc_object("Car", "<difficult>1</difficult>") + voc_object("dog"));
+    CHECK((file.labels.empty() && file.difficult.size() == 1));
+    CHECK(file.strangers == std::vector<std::string>{"dog"});
+}
+
+TEST_CASE("VOC's faults are named with their line") {
+    const LabelFile file = voc_labels(voc_object("Car", "", "1OO") + voc_object("Car", "", "400") +
+                                      voc_object("pi\xE9ton") + "<object><name>Car</name></object>");
+    const char* expected[] = {"a.xml:1: <xmin> needs a number", "a.xml:2: the box's width",
+                              "a.xml:3: the object's name is not UTF-8", "a.xml:4: the object has no <bndbox>"};
+    REQUIRE(file.problems.size() == std::size(expected));
+    for (size_t i = 0; i < std::size(expected); ++i) CHECK_MENTIONS(file.problems[i], expected[i]);
+    CHECK_MENTIONS(test::error_of([] { voc_labels("\n<object>"); }), "a.xml:2: is not well-formed XML");
+    CHECK_MENTIONS(test::error_of([] { labels_from("<annotations/>", "a.xml"); }), "export them as PASCAL VOC");
+}
+
+LabelFile coco_from(const std::string& annotations) {
+    const test::Scratch folder;
+    const std::string names[] = {"person", "sofa"};
+    const CocoSet set = read_coco(folder.write("a.json", "\xEF\xBB\xBF{\"annotations\": [" + annotations + R"(],
+        "images": [{"id": 7, "file_name": "a.jpg", "width": 1000, "height": 400}],
+        "categories": [{"id": 63, "name": "couch"}, {"id": 1, "name": "Person"}, {"id": 2, "name": "dog"}]})"));
+    return coco_labels(set, 0, names, {});
+}
+
+TEST_CASE("COCO's categories become classes by name, and crowds and empty boxes are set aside") {
+    const LabelFile file = coco_from(R"(
+        {"image_id": "7", "category_id": 63.0, "segmentation": [[1, 2, 3, 4]], "bbox": [100, 100, 200.0, 1e2]},
+        {"image_id": 7, "category_id": 1, "iscrowd": 1, "segmentation": {"size": [4, 4]}, "bbox": [0, 0, 50, 50]},
+        {"image_id": 7, "category_id": 1, "bbox": [5, 5, 0, 3]}, {"image_id": 7, "category_id": 2, "bbox": [5, 5, 9, 9]})");
+    check_only_label(file, 1, Box::from_edges(0.1F, 0.25F, 0.3F, 0.5F));
+    CHECK((file.crowds.size() == 1 && file.empty == 1));
+    CHECK(file.strangers == std::vector<std::string>{"dog"});
+}
+
+TEST_CASE("COCO's faults are named with their place") {
+    const auto error = [](const char* text) { return test::error_of([&] { coco_from(text); }); };
+    CHECK_MENTIONS(error(R"({"image_id": 8, "category_id": 1, "bbox": [1, 1, 5, 5]})"), "has image_id 8");
+    CHECK_MENTIONS(error(R"({"image_id": 7, "category_id": 1, "bbox": [1, 1, 5]})"),
+                   R"(number 1 of "annotations" needs "bbox")");
+    CHECK_MENTIONS(error("\n{]"), "line 2");
+    CHECK_MENTIONS(error("\"pi\xE9ton\""), "UTF-8");
+    CHECK_MENTIONS(coco_from(R"({"image_id": 7, "category_id": 5, "bbox": [1, 1, 5, 5]})").problems.at(0),
+                   "has category_id 5");
+    CHECK_MENTIONS(coco_from(R"({"image_id": 7, "category_id": 1, "bbox": [0.1, 0.1, 0.5, 0.5]})").problems.at(0),
+                   "in fractions");
+}
+
 TEST_CASE("label files are found in the usual layouts") {
     const std::pair<const char*, const char*> layouts[] = {
         {"obj/a.b.jpg", "obj/a.b.txt"},
         {"images/a.JPG", "labels/a.TXT"},
         {"images/train/a.png", "labels/train/a.txt"},
         {"images/JPEGImages/a.jpeg", "images/Annotations/a.txt"},
+        {"train/images/a.png", "train/labels/a.txt"},
+        {"obj/a.png", "obj/labels/a.txt"},
+        {"obj/a.png", "obj/a.XML"},
+        {"JPEGImages/a.jpg", "Annotations/a.xml"},
         {"image_2/a.png", "label_2/a.txt"},
         {"data_object_image_2/training/image_2/a.png", "data_object_label_2/training/label_2/a.txt"}};
     for (const auto& [image, label] : layouts) {
