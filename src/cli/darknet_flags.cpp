@@ -21,7 +21,7 @@ std::vector<Flag> with_darknet_flags(std::vector<Flag> flags) {
                                                                           {"points", "N"},
                                                                           {"thresh", "T"},
                                                                           {"gpus", "LIST"},
-                                                                          
+
                                                                           {"i", "GPU"}};
     for (const auto& [name, value] : harmless)
         if (std::ranges::count(flags, name, &Flag::name) == 0)

@@ -238,8 +238,9 @@ std::optional<std::string> describe_shift(const Witness& witness, Frame::Size si
         significance(gains) < 4)
         return {};
     return fmt::format(
-"the depth lies about {} pixels to the {} and {} {}; save it aligned, or give calibration= both cameras",
-        std::abs(x) * size.width / columns, x < 0 ? "left" : "right", std::abs(y) * size.height / rows, y < 0 ? "up" : "down");
+        "the depth lies about {} pixels to the {} and {} {}; save it aligned, or give calibration= both cameras",
+        std::abs(x) * size.width / columns, x < 0 ? "left" : "right", std::abs(y) * size.height / rows,
+        y < 0 ? "up" : "down");
 }
 
 // Where objects move from frame to frame, an image should fit its own depth better than the others'.
@@ -307,7 +308,8 @@ std::vector<std::string> find_misalignment(std::span<const Sketch> run) {
     const Witness outlines{{run, colour_edges}, {run, depth_edges}}, objects{{run, box_relief}, {run, depth_relief}};
     auto verdict = describe_lag(outlines.strength() > objects.strength() ? outlines : objects);
     // Edges place a shift more sharply than boxes, so they are heard unless they are much the weaker.
-    if (!verdict) verdict = describe_shift(2 * outlines.strength() > objects.strength() ? outlines : objects, run[0].size);
+    if (!verdict)
+        verdict = describe_shift(2 * outlines.strength() > objects.strength() ? outlines : objects, run[0].size);
     if (!verdict && is_shuffled(outlines, objects))
         verdict = "the images fit each other's depth as well as their own; are the files paired wrongly?";
     if (!verdict) return describe_strays(outlines, objects, run);

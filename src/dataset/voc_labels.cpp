@@ -89,7 +89,6 @@ LabelFile read_voc_labels(const Path& path, std::span<const std::string> names,
     if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > largest_file)
         fail("{}: is past the limit of {} MiB for one image's labels", origin, largest_file >> 20);
     const std::string text = read_file(path);
-    if (trim(text).empty()) return {};
     LineCounter lines(text);
     pugi::xml_document document;
     if (const auto parsed = document.load_buffer(text.data(), text.size()); !parsed)
