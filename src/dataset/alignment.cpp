@@ -12,6 +12,7 @@ namespace {
 constexpr int columns = 128, rows = 96, cells = columns * rows;
 constexpr int farthest_shift = 16, least_shift = 4;  // cells; well-registered real cameras are up to 2 apart
 constexpr int farthest_lag = 3;                      // frames
+constexpr int least_labelled_run = 10;               // in fewer pairs, boxes meet things by chance
 
 using Map = std::vector<float>;  // one or more planes of `cells`
 
@@ -219,11 +220,8 @@ std::optional<std::string> describe_lag(const Witness& witness) {
     std::vector<float> gains;
     for (int i = std::max(0, -lag); i < std::min(witness.count, witness.count - lag); ++i)
         gains.push_back(witness.fit(i, i + lag) - witness.fit(i, i));
-    // In a slow film the gains are small and uneven, so it is their signs that count.
-    std::vector<float> signs = gains;
-    for (float& sign : signs) sign = sign > 0 ? 1 : -1;
     if (lag == 0 || witness.lagged(lag) < 0.06F || witness.lagged(lag) < 0.9F * witness.shift.fit ||
-        std::max(significance(gains), significance(signs)) < 3.5F)
+        significance(gains) < 2.5F)
         return {};
     return fmt::format("each image fits the depth {} {} in the list better than its own; is a frame missing?",
                        std::abs(lag) == 1 ? "1 place" : fmt::format("{} places", std::abs(lag)),
@@ -246,7 +244,7 @@ std::optional<std::string> describe_shift(const Witness& witness, Frame::Size si
 // Where objects move from frame to frame, an image should fit its own depth better than the others'.
 bool is_shuffled(const Witness& outlines, const Witness& objects) {
     const int count = objects.count;
-    if (count < 10 || objects.colour.share < 0.5F || objects.depth.share < 0.02F) return false;
+    if (count < least_labelled_run || objects.colour.share < 0.5F || objects.depth.share < 0.02F) return false;
     const auto is_chance = [&](const Witness& witness) {
         int swaps_that_gain = 0;
         for (int i = 0; i < count; ++i)
@@ -304,12 +302,13 @@ std::optional<Sketch> sketch_of(const Frame& frame, std::span<const Label> label
 }
 
 std::vector<std::string> find_misalignment(std::span<const Sketch> run) {
-    if (run.size() < 3) return {};
+    if (run.size() < 4) return {};
     const Witness outlines{{run, colour_edges}, {run, depth_edges}}, objects{{run, box_relief}, {run, depth_relief}};
-    auto verdict = describe_lag(outlines.strength() > objects.strength() ? outlines : objects);
+    const float objects_strength = run.size() < least_labelled_run ? 0 : objects.strength();
+    auto verdict = describe_lag(outlines.strength() >= objects_strength ? outlines : objects);
     // Edges place a shift more sharply than boxes, so they are heard unless they are much the weaker.
     if (!verdict)
-        verdict = describe_shift(2 * outlines.strength() > objects.strength() ? outlines : objects, run[0].size);
+        verdict = describe_shift(2 * outlines.strength() >= objects_strength ? outlines : objects, run[0].size);
     if (!verdict && is_shuffled(outlines, objects))
         verdict = "the images fit each other's depth as well as their own; are the files paired wrongly?";
     if (!verdict) return describe_strays(outlines, objects, run);

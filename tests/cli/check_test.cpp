@@ -93,7 +93,8 @@ TEST_CASE("misalignment: real sets raise no alarm until their depth is shuffled"
         const std::string check = fmt::format("dusknet detector check '{0}/{1}.data' net.cfg", root->string(), folder);
         CHECK_MENTIONS(run_shell(project.path(), check).out, "No problems found");
         const std::string shuffle = fmt::format(
-            "ln -s '{0}'/{{rgb,depth,labels}} . && cut -d' ' -f2 '{0}/{1}' | shuf --random-source=data/rgb/00000.jpg | "
+            "ln -s '{0}'/{{rgb,depth,labels}} . && cut -d' ' -f2 '{0}/{1}' | shuf --random-source=<(tail -c 999 "
+            "data/depth/00000.png) | "
             "paste <(cut -d' ' -f1 '{0}/{1}') - | head -40 >mixed.txt && ",
             root->string(), list);
         CHECK_MENTIONS(run_shell(project.path(), shuffle + check + " -train mixed.txt -valid mixed.txt").out,

@@ -64,7 +64,7 @@ TEST_CASE("limits: a file past one is refused without being read into memory") {
     CHECK_MENTIONS(cfg_refusal(repeated("[maxpool] ", 4097)), "the limit is 4096");
     CHECK_MENTIONS(cfg_refusal("[conv] filters=4000"), "past the limit of 2000000000 values");
     CHECK_MENTIONS(cfg_refusal("[avgpool] [conv] filters=50000 [conv] filters=50000"), "2000000000 parameters");
-    CHECK_MENTIONS(cfg_refusal("[conv] filters=1000", "-batch 4"), "2^31 values in a tensor");
+    CHECK_MENTIONS(cfg_refusal("[conv] filters=2", "-batch 2000"), "2^31 values in a tensor");
     CHECK_MENTIONS(cfg_refusal("[conv] filters=1000"), "out of memory");
 }
 

@@ -118,15 +118,14 @@ TEST_CASE("COCO's categories become classes by name, and crowds and empty boxes 
 
 TEST_CASE("COCO's faults are named with their place") {
     const auto error = [](const char* text) { return test::error_of([&] { coco_from(text); }); };
+    const auto problem = [](const char* text) { return coco_from(text).problems.at(0); };
     CHECK_MENTIONS(error(R"({"image_id": 8, "category_id": 1, "bbox": [1, 1, 5, 5]})"), "has image_id 8");
     CHECK_MENTIONS(error(R"({"image_id": 7, "category_id": 1, "bbox": [1, 1, 5]})"),
                    R"(number 1 of "annotations" needs "bbox")");
     CHECK_MENTIONS(error("\n{]"), "line 2");
     CHECK_MENTIONS(error("\"pi\xE9ton\""), "UTF-8");
-    CHECK_MENTIONS(coco_from(R"({"image_id": 7, "category_id": 5, "bbox": [1, 1, 5, 5]})").problems.at(0),
-                   "has category_id 5");
-    CHECK_MENTIONS(coco_from(R"({"image_id": 7, "category_id": 1, "bbox": [0.1, 0.1, 0.5, 0.5]})").problems.at(0),
-                   "in fractions");
+    CHECK_MENTIONS(problem(R"({"image_id": 7, "category_id": 5, "bbox": [1, 1, 5, 5]})"), "has category_id 5");
+    CHECK_MENTIONS(problem(R"({"image_id": 7, "category_id": 1, "bbox": [0.1, 0.1, 0.5, 0.5]})"), "in fractions");
 }
 
 TEST_CASE("label files are found in the usual layouts") {
