@@ -23,21 +23,25 @@ void check_gradients(const Case& row, const Graph& graph) {
     for (const Parameter& parameter : graph.parameters) {
         if (!parameter.is_learned() || graph.layers[parameter.layer].rate == 0) continue;
         const std::vector<float> direction = random_values(parameter.count(), parameter.offset);
-        const auto loss_after_moving = [&](double distance) {
-            for (int i = 0; i < parameter.count(); ++i)
-                reference.at(weights)[parameter.offset + i] += distance * direction[i];
+        double* values = reference.at(weights) + parameter.offset;
+        const std::vector<double> start(values, values + parameter.count());
+        const auto loss_at = [&](double distance) {
+            for (int i = 0; i < parameter.count(); ++i) values[i] = start[i] + distance * direction[i];
             reference.run(passes);
+            std::ranges::copy(start, values);
             double loss = 0;
             const std::vector<double> output = reference.read(plan.outputs[0]);
             for (size_t i = 0; i < output.size(); ++i) loss += output[i] * probe[i];
             return loss;
         };
-        constexpr double step = 1e-7;
-        const double ahead = loss_after_moving(step), behind = loss_after_moving(-2 * step);
         double slope = 0;
         for (int i = 0; i < parameter.count(); ++i) slope += gradients[parameter.offset + i] * direction[i];
-        CHECK_MESSAGE(std::abs((ahead - behind) / (2 * step) - slope) <= 1e-5 * std::max(1.0, std::abs(slope)),
-                      row.name, ", layer ", parameter.layer);
+        const auto agrees = [&](double step) {
+            return std::abs((loss_at(step) - loss_at(-step)) / (2 * step) - slope) <=
+                   1e-5 * std::max(1.0, std::abs(slope));
+        };
+        // Now and then the longer step crosses a rectifier's kink.
+        CHECK_MESSAGE((agrees(1e-7) || agrees(3e-9)), row.name, ", layer ", parameter.layer);
     }
 }
 

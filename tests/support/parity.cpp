@@ -84,7 +84,7 @@ private:
         const auto typical = [&](const View& it) {
             return size_of_values(reference_.read(it)) / std::sqrt(it.shape.count());
         };
-        return std::max(1e-30, typical(a) * typical(b) * std::sqrt(count) / 2);
+        return typical(a) * typical(b) * std::sqrt(count) / 2;
     }
 
     // A sum that nearly cancels is judged against the size of its terms. Before a batch norm, the gradient of a lone
@@ -98,10 +98,11 @@ private:
         if (const auto* it = std::get_if<step::Convolve>(&work);
             it != nullptr && it->y.shape.channels == 1 && result.name == "y" && !it->norm)
             return floor_of_products(it->x, it->kernel, cost_of(work).flop / 2);
+        if (const auto* it = std::get_if<step::ShareBack>(&work)) return size_of_values(reference_.read(it->dy)) / 2;
         const bool is_mean = result.name == "mean" || result.name == "means";
         const bool is_sum = result.name.starts_with("sum_") || result.name == "dshift" || result.name == "dscale" ||
                             result.name == "dbias";
-        if (!is_mean && !is_sum) return 1e-30;
+        if (!is_mean && !is_sum) return 0;
         const auto named = [&](std::string_view name) { return std::ranges::find(all, name, &Operand::name); };
         const auto terms = is_mean ? (named("y") != all.end() ? named("y") : named("x"))
                                    : (named("dx") != all.end() ? named("dx") : named("dy"));
@@ -145,8 +146,8 @@ private:
                             index, result.name, name_of(work), executor_.program().describe(index));
             const double limit =
                 result.view.type == Type::u16 ? 0 : tolerance(update != nullptr ? Type::f32 : options_.type);
-            const double error =
-                relative_error(executor_.read(result.view), reference_.read(result.view), floor_for(work, result, all));
+            const double error = relative_error(executor_.read(result.view), reference_.read(result.view),
+                                                std::max(1e-30, floor_for(work, result, all)));
             CHECK_MESSAGE(error <= limit, where);
             check_bystanders(work, plan_.buffers[result.view.buffer].whole, before[i], where);
         }
