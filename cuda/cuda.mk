@@ -33,7 +33,7 @@ $(BUILD)/%.cu.o: %.cu
 	    -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 TIDY_CUDA = -x cuda --cuda-path=$(CUDA_HOME) --cuda-host-only -Wno-unknown-cuda-version -std=c++20 $(WARNINGS) \
-    $(INCLUDES) -idirafter $(BUILD)/tidy
+    -Wno-unknown-attributes $(INCLUDES) -idirafter $(BUILD)/tidy
 
 # Clang 19 includes this header of CUDA 12's, which CUDA 13 dropped.
 $(BUILD)/tidy/texture_fetch_functions.h:

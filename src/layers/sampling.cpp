@@ -22,9 +22,8 @@ Value upsample_bilinear(Section& section, Builder& net, Value x, int stride, flo
     }
     const int size = 2 * stride - stride % 2;
     const auto tent = [&](int tap) { return 1 - std::abs(tap - (size - 1) / 2.0F) / stride; };
-    std::vector<float> taps;
-    for (int i = 0; i < shape.channels * size * size; ++i)
-        taps.push_back(scale * tent(i % size) * tent(i / size % size));
+    std::vector<float> taps(shape.channels * size * size);
+    for (int i = 0; i < std::ssize(taps); ++i) taps[i] = scale * tent(i % size) * tent(i / size % size);
     return net.emit(
         op::Convolution{
             {size, stride, stride, stride / 2}, shape.channels, net.constant(std::move(taps)), no_parameter, true},
