@@ -171,7 +171,7 @@ CocoSet read_coco(const Path& path) {
 
 // COCO's own layout is annotations/instances_val2017.json beside val2017/, which Darknet keeps in images/.
 Path coco_image_folder(const CocoSet& set) {
-    const Path here = set.path.parent_path();
+    Path here = set.path.parent_path();
     const std::string stem = set.path.stem().string(), split = stem.substr(stem.rfind('_') + 1);
     const Path above =
         here.empty() || here.filename() == "." || here.filename() == ".." ? here / ".." : here.parent_path();

@@ -31,7 +31,7 @@ CocoSet read_coco(const Path& path);
 Path coco_image_folder(const CocoSet& set);
 
 // Categories become classes by name. `image_size` is called only if the file states no size.
-LabelFile coco_labels(const CocoSet& set, size_t image, std::span<const std::string> names,
+LabelFile coco_labels(const CocoSet& set, size_t index, std::span<const std::string> names,
                       const std::function<Frame::Size()>& image_size);
 
 }  // namespace dusknet

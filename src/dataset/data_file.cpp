@@ -176,6 +176,7 @@ std::vector<std::string> read_class_names(const DataFile& data, std::optional<in
         const size_t comment = std::min(line.text.find(" # "), line.text.find("\t#"));
         names.emplace_back(trim(std::string_view(line.text).substr(0, comment)));
     }
+    if (names.empty()) fail("{}: is empty; give one name a line for each class", data.names->string());
     if (cfg_classes && std::ssize(names) != classes)
         fail("{}: has {} names, but the cfg has classes={}; give one name a line for each class", data.names->string(),
              names.size(), classes);

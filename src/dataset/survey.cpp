@@ -135,6 +135,7 @@ struct Stranger {
 std::string strangers_problem(const std::map<std::string, Stranger>& strangers, std::span<const std::string> names,
                               Check check) {
     std::vector<std::string> lines;
+    lines.reserve(strangers.size());
     for (const auto& [name, stranger] : strangers)
         lines.push_back(fmt::format("\"{:.60}\": {} in all, first in {}{}", name, stranger.boxes,
                                     stranger.first_image.string(), suggestion(name.substr(0, 60), names)));

@@ -30,6 +30,7 @@ void Detector::connect() {
     const Graph& graph = model_.graph;
     const Plan& plan = inference_.executor().plan();
     std::vector<HeadOutput> heads;
+    heads.reserve(plan.heads.size());
     for (const int node : plan.heads) heads.push_back({graph.head(node), plan.outputs[heads.size()]});
     encoder_ = backend().make_encoder(network_inputs(graph, plan));
     finder_ = backend().make_box_finder(std::move(heads));
