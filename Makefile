@@ -73,10 +73,10 @@ lint: $(patsubst %,$(BUILD)/%.tidy,$(filter %.cpp %.cu,$(FILES)))
 	@clang-format --dry-run -Werror $(FILES)
 
 # The object stands in for the headers that its source includes. GCC 12's stable_sort calls a deprecated function, which
-# must stay a warning for clang-tidy to pass over it; in our own code it is still an error.
+# clang-tidy would blame on us; the compiler still reports our own such calls.
 $(BUILD)/%.cpp.tidy: $(BUILD)/%.cpp.o .clang-tidy
 	@echo "tidy $*.cpp"
-	@$(CLANG_TIDY) --quiet $*.cpp -- $(COMPILE) -Wno-error=deprecated-declarations 2>$@.log || { cat $@.log; exit 1; }
+	@$(CLANG_TIDY) --quiet $*.cpp -- $(COMPILE) -Wno-deprecated-declarations 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
 clean:
