@@ -63,9 +63,15 @@ std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu, in
     return cpu::open();
 }
 
+void announce(const Backend& device, Section& flags, std::string_view more) {
+    fmt::print(stderr, "{}{}\n", device.traits().name, more);
+    if (!device.traits().on_host || flags.flag("nogpu") || !std::filesystem::exists("/proc/driver/nvidia")) return;
+    if (const auto obstacle = cuda::unavailable()) fmt::print(stderr, "The graphics card is not used: {}\n", *obstacle);
+}
+
 std::unique_ptr<Backend> open_device(Section& flags) {
     auto backend = open_quietly(flags);
-    fmt::print(stderr, "{}\n", backend->traits().name);
+    announce(*backend, flags);
     return backend;
 }
 

@@ -30,8 +30,21 @@ Span draw_span(Random& random, float jitter, float zoom) {
     return {(low + high) / 2 + random.uniform(-slack, slack), size / zoom};
 }
 
+// An input's worth of the frame, once that is scaled to a random length on its shorter side.
+Box draw_classifier_window(const Augmentation& augmentation, Random& random, float frame_aspect, Shape input) {
+    const float width = std::min(frame_aspect, 1.0F) /
+                        random.uniform(augmentation.min_crop, augmentation.max_crop);  // in frame heights
+    const float across = width / frame_aspect * draw_factor(random, augmentation.aspect),
+                down = width * input.height / input.width;
+    return {0.5F + random.uniform(-0.5F, 0.5F) * (1 - across), 0.5F + random.uniform(-0.5F, 0.5F) * (1 - down), across,
+            down};
+}
+
 // What an image shows, in fractions of the frame, before it is turned.
-Box draw_window(const Augmentation& augmentation, Random& random, std::span<const Label> labels) {
+Box draw_window(const Augmentation& augmentation, Random& random, std::span<const Label> labels, float frame_aspect,
+                Shape input) {
+    if (augmentation.scheme == Scheme::classifier)
+        return draw_classifier_window(augmentation, random, frame_aspect, input);
     if (augmentation.scheme == Scheme::ssd) return draw_ssd_window(random, augmentation.expand, labels);
     const float zoom = draw_factor(random, augmentation.zoom);
     const Span across = draw_span(random, augmentation.jitter, zoom),
@@ -89,6 +102,7 @@ Damage draw_damage(const Augmentation& augmentation, Random& random) {
 
 // A turned box is the box around its turned ellipse, which fits an object better than one around its turned corners.
 std::optional<Box> moved_box(Scheme scheme, Box box, const Warp& to_input, Rect area, Shape input) {
+    if (scheme == Scheme::classifier) return box;
     constexpr float least_visible = 0.1F;
     const Point centre = to_input(box.x, box.y);
     const Box whole{centre.x, centre.y, std::hypot(to_input.xx * box.width, to_input.xy * box.height),
@@ -139,7 +153,8 @@ AugmentedSample augment(const Augmentation& augmentation, Random random, const P
     // A mosaic's tile is a part, anywhere, of the image that the sample would have made alone.
     const float tile_x = random.uniform(0, input.width - area.width);
     const float tile_y = random.uniform(0, input.height - area.height);
-    const Box window = fitted(augmentation, draw_window(augmentation, random, labels), frame.aspect, input);
+    const Box window =
+        fitted(augmentation, draw_window(augmentation, random, labels, frame.aspect, input), frame.aspect, input);
     const Warp crop = Warp::shift((tile_x - area.x) / input.width, (tile_y - area.y) / input.height)
                           .then(draw_view(augmentation, random, window, frame.aspect));
     // Corners are aligned as in detection, so with no augmentation training sees what detection does.
@@ -163,8 +178,9 @@ AugmentedSample augment(const Augmentation& augmentation, Random random, const P
 
 // Both edges move by up to `jitter`, so one crop in eight is tighter than 1 - jitter.
 Frame::Size useful_detail(const Augmentation& augmentation, Frame::Size input) {
-    const float crop = augmentation.scheme == Scheme::ssd
-                           ? smallest_ssd_crop
+    const float crop = augmentation.scheme == Scheme::ssd ? smallest_ssd_crop
+                       : augmentation.scheme == Scheme::classifier
+                           ? 0.75F / augmentation.max_crop  // for a photograph's longer side
                            : std::max(1 - augmentation.jitter, smallest_span) / augmentation.zoom;
     const auto side = [&](int pixels) { return int(std::clamp(std::round(pixels / crop), 2.0F, 0x1p30F)); };
     return {side(input.width), side(input.height)};

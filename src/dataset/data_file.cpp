@@ -141,6 +141,8 @@ DataFile read_data_file(const Path& path, Section flags) {
         .train = named_file("train"),
         .valid = named_file("valid"),
         .difficult = named_file("difficult"),
+        .labels = named_file("labels"),
+        .top = keys.integer("top", {.fallback = 1, .min = 1}),
         .backup = respelt(keys.text("backup").value_or("backup")),
         .missing_labels_are_negatives = keys.choice("missing_labels", false, {{"error", false}, {"negative", true}}),
         .ignores_other_classes = keys.choice("other_classes", false, {{"error", false}, {"ignore", true}}),
@@ -154,7 +156,7 @@ DataFile read_data_file(const Path& path, Section flags) {
     if (flags.has("calibration") && !flags.has("camera")) data.frames.rig.camera.reset();
     if (flags.has("calibration") && !flags.has("baseline")) data.frames.baseline.reset();
     // Darknet's keys for its other commands.
-    keys.ignore({"map", "test", "saveweights", "savelast", "labels", "top", "leaves"});
+    keys.ignore({"map", "test", "saveweights", "savelast", "leaves"});
     keys.reject_unread_keys();
     return data;
 }

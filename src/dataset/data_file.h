@@ -31,6 +31,8 @@ struct DataFile {
     std::optional<int> classes;
     std::optional<Path> names, train, valid;
     std::optional<Path> difficult;  // line by line with `valid`: images whose labels `map` neither needs nor punishes
+    std::optional<Path> labels;     // a classifier's: the word that each class has in its images' paths
+    int top = 1;
     Path backup;
     bool missing_labels_are_negatives = false;
     bool ignores_other_classes = false;  // in labels that go by name

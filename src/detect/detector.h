@@ -14,7 +14,8 @@ struct DetectSettings {
     bool proposals = false;  // score by objectness alone, with all classes as class 0
 };
 
-// Frames in, boxes out. The back end and the model must outlive it.
+// Frames in, boxes out; a classifier gives each class's probability, with the whole frame as its box.
+// The back end and the model must outlive it.
 class Detector {
 public:
     Detector(Backend& backend, const Model& model, const Weights& weights, int batch = 1);

@@ -4,7 +4,7 @@
 namespace dusknet {
 
 // Whose rules choose the crop, and which boxes it keeps.
-enum class Scheme : uint8_t { darknet, ssd };
+enum class Scheme : uint8_t { darknet, ssd, classifier };
 
 // How training varies its images. docs/augmentation.md describes the keys. These defaults change nothing.
 struct Augmentation {
@@ -22,6 +22,8 @@ struct Augmentation {
     Scheme scheme = Scheme::darknet;
     float expand = 1;          // SSD's largest canvas, as a multiple of the image
     bool photometric = false;  // SSD's colour changes, in place of hue, saturation and exposure
+    // A classifier's: the lengths that the shorter side is scaled to, in input widths, and the largest stretch.
+    float min_crop = 1, max_crop = 1, aspect = 1;
 };
 
 }  // namespace dusknet

@@ -24,9 +24,6 @@ struct Training {
     Augmentation augmentation;
     float size_range = 1;  // random=: the input's sides vary by up to this factor either way
     std::vector<Pause> pauses;
-    // A classifier's: the lengths that an image's shorter side is scaled to, and the largest stretch, either way.
-    int min_crop = 0, max_crop = 0;
-    float aspect = 1;
     float label_smoothing = 0;
 };
 

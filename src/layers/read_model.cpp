@@ -119,6 +119,12 @@ Model build(std::vector<Section> sections, const std::string& text, const std::s
     const auto ending = std::ranges::find(model.graph.layers, "softmax", &Layer::type);
     if (ending != model.graph.layers.end() && ending->output != model.graph.layers.back().output)
         fail("{}: [softmax] ends a classifier, so only [cost] may follow it", ending->place);
+    if (model.graph.softmax() != nullptr) {
+        model.training.augmentation.scheme = Scheme::classifier;
+        if (model.training.augmentation.mosaic)
+            model.training_faults.push_back(
+                first.message("mosaic", "a classifier trains on one image at a time; remove mosaic="));
+    }
     return model;
 }
 

@@ -67,10 +67,10 @@ void read_training(Section& section, Section& last_head, Builder& net) {
         it.augmentation = read_augmentation(section, last_head);
         const float random = last_head.number("random", {.fallback = 0, .min = 0, .max = 4});
         it.size_range = random == 0 ? 1 : random == 1 ? 1.4F : std::max(random, 1 / random);
-        it.min_crop = section.integer("min_crop", {.fallback = net.model().width, .min = 1, .max = 2 * longest_side});
-        it.max_crop =
-            section.integer("max_crop", {.fallback = 2 * net.model().width, .min = 1, .max = 2 * longest_side});
-        it.aspect = largest_factor(section, "aspect");
+        const int width = net.model().width;
+        it.augmentation.min_crop = 1.0F * section.integer("min_crop", {.fallback = width, .min = 1}) / width;
+        it.augmentation.max_crop = 1.0F * section.integer("max_crop", {.fallback = 2 * width, .min = 1}) / width;
+        it.augmentation.aspect = largest_factor(section, "aspect");
         it.label_smoothing = section.number("label_smooth_eps", {.fallback = 0, .min = 0, .max = 1});
     });
     net.refuse_in_training({"mixup", "cutmix", "blur", "gaussian_noise", "adversarial_lr", "track", "contrastive"});

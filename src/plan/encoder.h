@@ -13,7 +13,7 @@ namespace pixels {
 struct Piece;
 }
 
-enum class Fit : uint8_t { stretch, letterbox };
+enum class Fit : uint8_t { stretch, letterbox, crop };  // crop covers the input, and keeps the centre
 
 // One of a plan's inputs, bound to device memory. All of them have one batch, width and height.
 struct NetworkInput {

@@ -46,7 +46,7 @@ struct Convolve {
     Window window;
     int groups = 1;
     View bias;
-    Norm norm;  // constants, to be folded into the kernel and bias when they are packed; never with `bias`
+    Norm norm;  // constants, which a back end may fold into the packed kernel; never with `bias`
     Activation activation;
     View residual;
     int upsample = 1;  // each result fills an upsample x upsample square of y

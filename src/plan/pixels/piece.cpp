@@ -7,9 +7,10 @@
 namespace dusknet::pixels {
 namespace {
 
-Rect letterbox(Frame::Size frame, Shape input) {
+// The largest rectangle of the frame's proportions inside the input, or for a crop the smallest around it.
+Rect keep_proportions(Frame::Size frame, Shape input, Fit fit) {
     int width = input.width, height = input.height;
-    if (float(width) / float(frame.width) < float(height) / float(frame.height))
+    if ((float(width) / float(frame.width) < float(height) / float(frame.height)) == (fit == Fit::letterbox))
         height = std::max(1, int(int64_t{frame.height} * width / frame.width));
     else
         width = std::max(1, int(int64_t{frame.width} * height / frame.height));
@@ -69,7 +70,8 @@ Warp frame_to_map(Frame::Size frame, const Map& map) {
 
 Placement fit_frame(const Frame& frame, int image, Shape input, Fit fit) {
     const Frame::Size size = frame.size();
-    const Rect area{0, 0, input.width, input.height}, content = fit == Fit::letterbox ? letterbox(size, input) : area;
+    const Rect area{0, 0, input.width, input.height},
+        content = fit == Fit::stretch ? area : keep_proportions(size, input, fit);
     const Warp to_frame = corners_aligned({content.width, content.height}, size);
     // Darknet leaves the lower tap out of the last row, which goes dark when rounding stops just short of the edge.
     const volatile float last_row = float(content.height - 1) * to_frame.yy;  // rounded, not fused with what follows

@@ -1,3 +1,4 @@
+// detector train and classifier train.
 #include <algorithm>
 #include <csignal>
 #include <set>
@@ -7,7 +8,7 @@
 #include "cli/device.h"
 #include "core/parallel.h"
 #include "dataset/advice.h"
-#include "dataset/open.h"
+#include "dataset/class_list.h"
 #include "dataset/sample_cache.h"
 #include "layers/read_model.h"
 #include "train/start.h"
@@ -46,11 +47,11 @@ std::vector<std::unique_ptr<Backend>> open_devices(Section& flags, const Group& 
     }
 
     std::vector<std::unique_ptr<Backend>> devices;
+    devices.reserve(gpus.size());
     for (const int gpu : gpus) devices.push_back(open_quietly(flags, gpu));
     if (gpus.empty()) devices.push_back(open_quietly(flags, {}, group.local_rank));
     for (const auto& device : devices)
-        fmt::print(stderr, "{}{}\n", device->traits().name,
-                   group.size > 1 ? fmt::format(", rank {} of {}", group.rank, group.size) : "");
+        announce(*device, flags, group.size > 1 ? fmt::format(", rank {} of {}", group.rank, group.size) : "");
     return devices;
 }
 
@@ -66,10 +67,11 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
     Section& flags = arguments.flags;
     const DataFile data = read_data_file(arguments.positional[0], flags);
     protect_data(flags, data);
+    const bool classifies = model.graph.softmax() != nullptr;
     const int max_batches = model.training.schedule.max_batches;
     TrainingJob job{
         .model = model,
-        .names = read_class_names(data, model.classes),
+        .names = classifies ? read_class_labels(data, model.classes) : read_class_names(data, model.classes),
         .map_epochs = flags.number("mAP_epochs", {.fallback = 4, .min = 0}),
         .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 0})),
         .backup = data.backup,
@@ -86,19 +88,21 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
     job.cache = make_sample_cache(model, budget);
 
     const FrameReader reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, &backend);
-    job.train = open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
+    job.train = classifies
+                    ? open_class_list(data, Split::train, reader, model.classes, Check::everything, job.cache.get())
+                    : open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
     if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
     if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
-    if (group.rank == 0) print_warnings(training_advice(model, job.train, job.names));
+    if (group.rank == 0 && !classifies) print_warnings(training_advice(model, job.train, job.names));
     if (group.rank == 0 && job.valid) print_warnings(validation_advice(job.train, *job.valid));
     return job;
 }
 
-int run(Arguments& arguments) {
+int run(Arguments& arguments, void (Model::*require_kind)() const) {
     const auto group = join_launched_group();
     const auto devices = open_devices(arguments.flags, *group);
     const Model model = read_model(arguments.positional[1]);
-    model.require_detector();
+    (model.*require_kind)();
     model.require_trainable();
     mini_batch_count(model, group->size * static_cast<int>(devices.size()));
     Start start = read_start(arguments, model);
@@ -130,24 +134,32 @@ int run(Arguments& arguments) {
     return 128 + (interruption != 0 ? interruption.load() : SIGTERM);
 }
 
-const Registration registration([] {
+std::vector<Flag> training_flags() {
+    return with_darknet_flags(
+        std::vector<Flag>{
+            {"from", "OTHER.cfg OTHER.weights", "start from another network's layers; repeat it, and later files win"},
+            {"clear", "", "start the schedule again, to fine-tune finished weights"},
+            {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
+            {"gpus", "0,1", "share each batch among these GPUs"},
+            {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
+            {"chart", "FILE", "where to draw the run's progress (default: chart.png)"},
+            {"cache", "MIB", "memory for decoded samples"}} +
+        data_flags() + device_flags());
+}
+
+const Registration detector_registration([] {
     return Command{
         "detector train", "DATA CFG [WEIGHTS]",
         "Trains a detector: from random weights, a partial file, other networks or a checkpoint.",
-        with_darknet_flags(
-            std::vector<Flag>{
-                {"from", "OTHER.cfg OTHER.weights",
-                 "start from another network's layers; repeat it, and later files win"},
-                {"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
-                {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
-                {"clear", "", "start the schedule again, to fine-tune finished weights"},
-                {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
-                {"gpus", "0,1", "share each batch among these GPUs"},
-                {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},
-                {"chart", "FILE", "where to draw the loss and mAP (default: chart.png)"},
-                {"cache", "MIB", "memory for decoded samples"}} +
-            data_flags() + device_flags()),
-        run};
+        std::vector<Flag>{{"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
+                          {"mAP_epochs", "N", "epochs between those measurements (default: 4)"}} +
+            training_flags(),
+        [](Arguments& arguments) { return run(arguments, &Model::require_detector); }};
+});
+
+const Registration classifier_registration([] {
+    return Command{"classifier train", "DATA CFG [WEIGHTS]", "Trains a classifier, such as a detector's backbone.",
+                   training_flags(), [](Arguments& arguments) { return run(arguments, &Model::require_classifier); }};
 });
 
 }  // namespace
