@@ -73,7 +73,6 @@ TEST_CASE("a small classifier learns to tell synth's figures from background") {
 
     const std::string scores =
         run_shell(folder.path(), "dusknet classifier valid a.data a.cfg a_final.weights | tail -n 1").out;
-    MESSAGE(scores);
     CHECK(std::stod(scores.substr(scores.find("top 1: ") + 7)) > 0.85);
     CHECK_MENTIONS(scores, "top 2: 1.000000");
     const Outcome predicted =

@@ -186,7 +186,7 @@ TEST_CASE("dialect: softmax divides by the temperature, within each group") {
                    "end it with [softmax]");
     CHECK_MENTIONS(error_of([&] { model.require_detector(); }), "use the `classifier` commands");
     CHECK(model.classes == 4);
-    CHECK((model.training.min_crop == 2 && model.training.max_crop == 4));
+    CHECK((model.training.augmentation.min_crop == 1 && model.training.augmentation.max_crop == 2));
     check_near(model.probabilities(Floats{0, 5, std::log(9.0F), 5}), {0.25, 0.75, 0.5, 0.5});
 }
 

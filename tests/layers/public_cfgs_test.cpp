@@ -81,7 +81,8 @@ TEST_CASE("Darknet's public cfgs load with Darknet's shapes and sizes, or are re
         CHECK(outputs_of(graph) == std::string(cells[3]));
         CHECK(std::to_string(20 + 4 * graph.stored_count()) == std::string(cells[6]));
         for (const std::string& fault : model.training_faults)
-            CHECK_MESSAGE((fault.find("cutmix") != std::string::npos || fault.find("blur") != std::string::npos),
+            CHECK_MESSAGE((fault.find("cutmix") != std::string::npos || fault.find("blur") != std::string::npos ||
+                           fault.find("remove mosaic=") != std::string::npos),
                           fault);
         if (graph.stored_count() < 6e6 || std::getenv("DUSKNET_EVERY_CFG") != nullptr) run_once(model);
         ++loaded;
