@@ -22,9 +22,12 @@ include src/libraries.mk
 
 find = $(sort $(shell find $(1) -name '$(2)'))
 SOURCES := $(call find,src,*.cpp)
-TEST_SOURCES := $(filter-out tests/cuda/stand_in/%,$(call find,tests,*.cpp))
+FUZZ_SOURCES := $(call find,tests/fuzz,*.cpp)
+TEST_SOURCES := $(filter-out $(FUZZ_SOURCES) tests/cuda/stand_in/%,$(call find,tests,*.cpp))
 
 SOURCES += cuda/convolution/tiles.cpp  # plain C++, so its tests run in every build
+HOST_SOURCES := $(SOURCES)
+HOST_LIBRARIES := $(LIBRARIES)
 ifeq ($(CUDA),1)
 include cuda/cuda.mk
 else
@@ -83,4 +86,5 @@ clean:
 	rm -rf $(BUILD) dusknet
 
 include tests/bench/bench.mk
+include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)
