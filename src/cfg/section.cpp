@@ -12,12 +12,17 @@ namespace {
 
 // `#` and `;` start a comment at the start of a line, after a blank or after a number, so a path may hold either.
 std::string_view without_comment(std::string_view line) {
-    for (size_t i = line.find_first_of("#;"); i != std::string_view::npos; i = line.find_first_of("#;", i + 1)) {
+    constexpr std::string_view marks = "=,#;";
+    size_t value_start = 0;  // 0 unless the last mark was = or a comma
+    for (size_t i = line.find_first_of(marks); i != std::string_view::npos; i = line.find_first_of(marks, i + 1)) {
+        if (line[i] == '=' || line[i] == ',') {
+            value_start = i + 1;
+            continue;
+        }
         const std::string_view before = line.substr(0, i);
-        const size_t last_value = before.find_last_of("=,");
-        const bool after_number = last_value != std::string_view::npos &&
-                                  parse_number(trim(before.substr(last_value + 1))) &&
+        const bool after_number = value_start > 0 && parse_number(trim(before.substr(value_start))) &&
                                   !parse_number(line.substr(i + 1, 1));  // "1;2" is a mistyped list
+        value_start = 0;
         if (i == 0 || before.ends_with(' ') || before.ends_with('\t') || before.ends_with(']') || after_number)
             return trim(before);
     }

@@ -13,13 +13,15 @@ namespace {
 using Field = CalibrationField;
 using Names = std::initializer_list<std::string_view>;
 
+constexpr float shortest_focal_length = 1e-3F;  // lengths are divided by it
+
 // A 3x3 matrix, or the left of a 3x4 projection. Open3D stores its columns, which the places of the zeros reveal.
 Camera camera_of(const Field& field, size_t columns) {
     const auto m = field.numbers(3 * columns);
     const bool by_columns = columns == 3 && m[2] == 0 && m[5] == 0;
     const auto at = [&](int row, int column) { return by_columns ? m[column * 3 + row] : m[row * columns + column]; };
     const Camera camera{at(0, 0), at(1, 1), at(0, 2), at(1, 2)};
-    if (camera.fx <= 0 || camera.fy <= 0 || std::abs(at(0, 1)) > 0.01F * camera.fx || at(1, 0) != 0 || at(2, 0) != 0 ||
+    if (std::min(camera.fx, camera.fy) < shortest_focal_length || std::abs(at(0, 1)) > 0.01F * camera.fx || at(1, 0) != 0 || at(2, 0) != 0 ||
         at(2, 1) != 0 || at(2, 2) != 1)
         field.reject("is not a camera matrix, whose rows are fx 0 cx, 0 fy cy and 0 0 1 with fx and fy above 0");
     return camera;
@@ -165,7 +167,7 @@ private:
         } else {
             model.camera = {number({"fx"}, roles), number({"fy"}, roles), number({"cx", "ppx"}, roles),
                             number({"cy", "ppy"}, roles)};
-            if (model.camera.fx <= 0 || model.camera.fy <= 0) fail("{}: fx and fy must be above 0", file_.origin);
+            if (std::min(model.camera.fx, model.camera.fy) < shortest_focal_length) fail("{}: fx and fy must be above 0", file_.origin);
         }
         if (!read_size(model, roles) && has_common_size) read_size(model, {""});
         return model;
@@ -187,7 +189,7 @@ private:
                                   find({"fisheyemodel"}, {""})}) {
             if (name == nullptr || name->words.empty()) continue;
             const std::string kind = calibration_key(name->words[0]);
-            const bool is_set = calibration_key(name->name) == "fisheyemodel" && (kind == "1" || kind == "true");
+            const bool is_set = name->key == "fisheyemodel" && (kind == "1" || kind == "true");
             const auto names = [&](const char* word) { return kind.find(word) != std::string::npos; };
             if (is_set || names("fisheye") || names("equidistant") || names("kannala") || names("ftheta"))
                 name->reject("is a fisheye model, which is not supported; undistort the images and give their camera=");
@@ -221,7 +223,7 @@ private:
     // A lens under a name that we do not know would otherwise be taken as perfect.
     void reject_unread_lenses() const {
         const auto is_lens = [](const Field& field) {
-            const std::string key = calibration_key(field.name);
+            const std::string& key = field.key;
             return field.words.size() >= 4 && (key.find("dist") != key.npos || key.find("coef") != key.npos);
         };
         if (std::ranges::any_of(read_, [&](const Field* field) { return is_lens(*field); })) return;

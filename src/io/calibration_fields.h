@@ -9,20 +9,21 @@
 
 namespace dusknet {
 
+// Keys are matched by their letters and digits alone, so camera_matrix, cameraMatrix and camera.matrix are one.
+std::string calibration_key(std::string_view name);
+
 struct CalibrationField {
     std::string name;   // as the file spells it, with dots between nested keys
     std::string place;  // "file:line", or the file
     std::vector<std::string> words;
     std::optional<int> stated_count;  // an OpenCV or ROS matrix's rows times columns
     bool has_rows = false;            // and is not a flat list
+    std::string key = calibration_key(name);
 
     [[noreturn]] void reject(std::string_view problem) const;
     std::vector<float> numbers() const;
     std::vector<float> numbers(size_t count) const;
 };
-
-// Keys are matched by their letters and digits alone, so camera_matrix, cameraMatrix and camera.matrix are one.
-std::string calibration_key(std::string_view name);
 
 struct CalibrationFields {
     std::string origin;

@@ -13,6 +13,7 @@ namespace dusknet {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr size_t most_axes = 64;  // as in NumPy
 
 using Decode = float (*)(const char* bytes, bool big_endian);
 
@@ -78,7 +79,7 @@ NpyArray parse_npy(std::string_view bytes, const std::string& origin) {
     double count = 1;
     for (const std::string_view text : split(field(header, "shape", "(", ")", origin), ",L")) {
         const auto side = parse_integer(text);
-        if (!side || *side < 0) fail("{}: its .npy header has a damaged shape; save it again with numpy.save", origin);
+        if (!side || *side < 0 || array.shape.size() == most_axes) fail("{}: its .npy header has a damaged shape; save it again with numpy.save", origin);
         array.shape.push_back(*side);
         count *= *side;
     }

@@ -15,6 +15,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+// With a callback, the JSON parser's time grows with the square of the number of objects.
+constexpr int most_tensors = 10'000;
+
 // 0 for a type that the format lacks.
 size_t bytes_each(std::string_view type) {
     if (type == "F64" || type == "I64" || type == "U64") return 8;
@@ -25,7 +28,7 @@ size_t bytes_each(std::string_view type) {
 
 bool is_list_of_counts(const Json& entry, const char* key) {
     return entry.contains(key) && entry[key].is_array() &&
-           std::all_of(entry[key].begin(), entry[key].end(), [](const Json& it) { return it.is_number_unsigned(); });
+           std::all_of(entry[key].begin(), entry[key].end(), [](const Json& it) { return it.is_number_unsigned() && it.get<int64_t>() >= 0; });
 }
 
 template <class Stored, class Convert>
@@ -59,7 +62,10 @@ void Safetensors::read_header() {
     data_ = bytes.substr(sizeof length + text.size());
 
     std::string place = "before its first tensor";
+    int objects = 0;
     const auto note_place = [&](int depth, Json::parse_event_t event, Json& key) {
+        if (event == Json::parse_event_t::object_end && ++objects > most_tensors + 1)
+            fail("{}: is past the limit of {} tensors", path_, most_tensors);
         if (depth == 1 && event == Json::parse_event_t::key) place = "at tensor " + key.dump();
         return true;
     };

@@ -38,3 +38,9 @@ TEST_CASE("a malformed cfg is refused with its line and the cure") {
     CHECK_MENTIONS(error("[net]\nwidth=3\nrate=nan"), "a.cfg:3");
     CHECK_MENTIONS(error(std::string("\xFF\xFE[\0n\0", 6)), "UTF-16");
 }
+
+TEST_CASE("a long value with many comment marks in it is read in one pass") {
+    std::string value;
+    for (int i = 0; i < 500'000; ++i) value += "x#";
+    CHECK(parse_sections("[net]\nname=" + value + " # comment", "a.cfg")[0].text("name") == value);
+}

@@ -9,7 +9,7 @@ FUZZED = $(wildcard src/cfg/*.cpp src/graph/*.cpp src/layers/*.cpp tests/support
     $(filter-out %/executor.cpp %/inference.cpp %/parameter_store.cpp %/priors.cpp,$(wildcard src/plan/*.cpp)) \
     $(patsubst %,src/core/%.cpp,file parallel text) \
     $(patsubst %,src/io/%.cpp,calibration calibration_fields depth_file image_file lettering netpbm npy png raster \
-        tiff weights) \
+        safetensors tiff weights) \
     $(patsubst %,src/dataset/%.cpp,data_file labels list partners) src/train/checkpoint.cpp
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(FUZZED) $(FUZZ_SOURCES))
 
@@ -28,4 +28,31 @@ $(BUILD)/fuzz/dusknet-fuzz: $(FUZZ_OBJECTS)
 fuzz: $(BUILD)/fuzz/dusknet-fuzz
 	@tests/fuzz/run.sh $< $(SECONDS) $(TARGET)
 
--include $(FUZZ_OBJECTS:.o=.d) $(patsubst %,$(BUILD)/%.d,$(FUZZ_SOURCES))
+# The tests' own objects are the ordinary ones. They are linked last, so shared inline functions are the checked copies.
+SANITISED = $(BUILD)/sanitised
+SANITISED_OBJECTS := $(patsubst %,$(SANITISED)/%.o,$(HOST_SOURCES) cuda/absent.cpp)
+
+$(SANITISED)/%.cpp.o: %.cpp | $(LIBRARIES_READY)
+	@mkdir -p $(@D)
+	@echo "asan $<"
+	@$(LAUNCHER) $(CXX) $(COMPILE) -w $(SANITISE) -MMD -MP -c $< -o $@
+
+$(SANITISED)/dusknet: $(SANITISED_OBJECTS)
+$(SANITISED)/dusknet-tests: $(filter-out $(SANITISED)/src/cli/%,$(SANITISED_OBJECTS)) $(call objects,$(TEST_SOURCES))
+# As shared libraries, GCC's two runtimes do not share a log_path.
+$(SANITISED)/dusknet $(SANITISED)/dusknet-tests:
+	@echo "link $@"
+	@$(CXX) $(LDFLAGS) $(SANITISE) -static-libasan -static-libubsan $^ -o $@ $(HOST_LIBRARIES)
+
+# These cap or measure memory, run under QEMU or MPI, or take minutes.
+UNSANITISED = the demo*,memory stays flat*,*older processors,*MPI ranks*,when a rank dies*
+
+# Reports go to files, since a test that expects the program to fail would hide them.
+test-sanitised: REPORT = $(abspath $(SANITISED))/report
+test-sanitised: $(SANITISED)/dusknet $(SANITISED)/dusknet-tests
+	@rm -f "$(REPORT)".*
+	@export ASAN_OPTIONS='log_path="$(REPORT)"' UBSAN_OPTIONS='log_path="$(REPORT)":print_stacktrace=1'; \
+	    DUSKNET_PROGRAM=$< DUSKNET_PROJECT=. $<-tests -tce='$(UNSANITISED)' $(TESTS); status=$$?; \
+	    ! cat "$(REPORT)".* 2>/dev/null && exit $$status
+
+-include $(SANITISED_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d) $(patsubst %,$(BUILD)/%.d,$(FUZZ_SOURCES))

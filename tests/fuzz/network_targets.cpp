@@ -1,8 +1,9 @@
-// The files that describe a network: its cfg, weights and training state.
+// The files that describe a network: its cfg, weights and training state, and a backbone to import.
 #include <algorithm>
 #include <cmath>
 
 #include "fuzz/target.h"
+#include "io/safetensors.h"
 #include "io/weights.h"
 #include "layers/read_model.h"
 #include "plan/operands.h"
@@ -99,12 +100,36 @@ void read_state(std::string_view input) {
     require(checkpoint.history.updates >= 0 && checkpoint.history.skipped >= 0);
 }
 
+// The header's length is put in by the target, unless the input has its own.
+std::string with_length(std::string_view input) {
+    if (!input.starts_with('{')) return std::string(input);
+    return bytes_of<uint64_t>({input.rfind('}') + 1}).append(input);
+}
+
+std::vector<std::string> safetensors_seeds() {
+    const std::string two = R"({"__metadata__":{"format":"pt"},"a":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]},)"
+                            R"("b":{"dtype":"BF16","shape":[2],"data_offsets":[8,12]}}123456781234)";
+    return {two, with_length(two),
+            R"({"a":{"dtype":"F16","shape":[1,2],"data_offsets":[0,4]},)"
+            R"("none":{"dtype":"F32","shape":[3,0],"data_offsets":[4,4]},)"
+            R"("count":{"dtype":"I64","shape":[],"data_offsets":[4,12]}}123412345678)"};
+}
+
+void read_safetensors(std::string_view input) {
+    const Safetensors file(scratch_file("model.safetensors", with_length(input)));
+    for (const std::string& name : file.names()) {
+        const std::vector<int64_t>& shape = *file.shape(name);
+        require(std::ranges::all_of(shape, [](int64_t side) { return side >= 0; }));
+        if (!shape.empty() && shape[0] > 0) require(file.row(name, 0).size() == file.row(name, shape[0] - 1).size());
+    }
+}
+
 }  // namespace
 
 std::vector<Target> network_targets() {
     return {{"cfg", cfg_seeds, read_cfg},
             {"weights", weights_seeds, read_weights_file},
-            {"state", state_seeds, read_state}};
+            {"state", state_seeds, read_state}, {"safetensors", safetensors_seeds, read_safetensors}};
 }
 
 }  // namespace dusknet::fuzz

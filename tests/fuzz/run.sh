@@ -15,8 +15,10 @@ fuzz() {
     [ "$1" != cfg ] || readers=("$sources"/layers/*.cpp)
     grep -ohE '"[A-Za-z_0-9]+"' "${readers[@]}" | sort -u > words
     # -close_fd_mask hides the readers' warnings, but not a sanitiser's report.
-    { time "$program" "--$1" corpus seeds -dict=words -max_total_time="$seconds" -max_len=4096 -timeout=60 \
-        -malloc_limit_mb=256 -close_fd_mask=2 -verbosity=0 -print_funcs=0 -print_final_stats=1 > log 2>&1; } 2> times || status=$?
+    # libFuzzer itself can deadlock while it reports, hence the timeout around it.
+    { time timeout --foreground -s KILL $((seconds + 300)) "$program" "--$1" corpus seeds -dict=words \
+        -max_total_time="$seconds" -max_len=4096 -timeout=60 -malloc_limit_mb=256 \
+        -close_fd_mask=2 -verbosity=0 -print_funcs=0 -print_final_stats=1 > log 2>&1; } 2> times || status=$?
     if [ $status != 0 ]; then
         printf '%s\n%s: FAILED; its log and the input are in %s\n' "$(cut -c -200 log | tail -n 60)" "$1" "$PWD"
         return 1

@@ -163,6 +163,23 @@ TEST_CASE("calibration: faults are named") {
     CHECK_MENTIONS(refusal("c.yml", two + "T: [0, 0, 0]\nR: [1, 0, 0, 0, 2, 0, 0, 0, 1]"), "not a rotation");
 }
 
+TEST_CASE("calibration: a small file cannot take endless time or memory") {
+    for (const char* text : {",", "[1, 2],\n", "K: 1\n---\n, 1]"}) CHECK_MENTIONS(refusal("c.yml", text), "stray comma");
+    std::string aliases = "a: &a {", members;
+    for (int i = 0; i < 30; ++i) aliases += fmt::format("k{}: *a, ", i);
+    CHECK_MENTIONS(refusal("c.yml", aliases + "}"), "aliases");
+    for (int i = 0; i <= 10'000; ++i) members += fmt::format(R"("k{}": 1, )", i);
+    members = "{" + members + R"("last": 1})";
+    CHECK_MENTIONS(refusal("c.json", members), "over 10000 keys");
+    CHECK_MENTIONS(refusal("c.json", "{\"" + std::string(10'000, 'x') + "\": " + members + "}"), "nested keys");
+}
+
+TEST_CASE("calibration: numbers that would give an infinite baseline are refused") {
+    const std::string left = "P2: 700 0 600 0 0 700 180 0 0 0 1 0\n";
+    CHECK_MENTIONS(refusal("c.txt", left + "P3: 1e-40 0 600 -336 0 700 180 0 0 0 1 0"), "not a camera matrix");
+    CHECK_MENTIONS(refusal("c.txt", left + "P3: 700 0 600 -336 0 700 180 0 0 0 1 3e38"), "\"3e38\"");
+}
+
 TEST_CASE("calibration: another image size is an error, stated or not") {
     const CameraModel stated{{500, 500, 320, 240}, {}, 640, 480}, unstated{stated.camera};
     const auto check = [](const CameraModel& model, int width, int height) {

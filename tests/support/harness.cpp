@@ -13,7 +13,7 @@
 namespace dusknet::test {
 namespace {
 
-Path from_environment(const char* variable, const char* fallback) {
+Path from_environment(const char* variable, const Path& fallback) {
     const char* value = std::getenv(variable);
     return std::filesystem::absolute(value != nullptr ? value : fallback);
 }
@@ -92,7 +92,7 @@ Outcome run_shell(const Path& folder, const std::string& script) {
     return run(folder, {"/bin/bash", "-c", "PATH=$(dirname \"$0\"):$PATH; " + script, program().string()}, "");
 }
 
-Path project_file(const Path& relative) { return program().parent_path() / relative; }
+Path project_file(const Path& relative) { return from_environment("DUSKNET_PROJECT", program().parent_path()) / relative; }
 
 std::string error_of(const std::function<void()>& work) {
     try {
