@@ -88,6 +88,7 @@ TEST_CASE("a state that is damaged, foreign or missing is never used silently") 
     };
     CHECK_MENTIONS(with_state(state.substr(0, state.size() / 2)), "is cut short");
     CHECK_MENTIONS(with_state(std::string(state).replace(900, 2, "xx")), "is damaged");
+    CHECK_MENTIONS(with_state(std::string(state).replace(19, 1, "\x80")), "is damaged");  // the count of updates
     CHECK_MENTIONS(with_state(std::string(state).replace(8, 1, "\2")), "has format 2");
     CHECK_MENTIONS(with_state(project.bytes("a/net_last.12.state")), "was saved with other weights");
     std::filesystem::remove(project / "b/net_last.12.state");
