@@ -11,6 +11,8 @@ namespace {
 
 // Kernels index with 32 bits.
 constexpr double most_values = 2e9;
+// Planning takes a time that grows with their square.
+constexpr int most_links = 1 << 15;
 
 double value_count(Shape shape) { return 1.0 * shape.batch * shape.height * shape.width * shape.channels; }
 
@@ -105,6 +107,10 @@ void Builder::refuse_in_training(std::initializer_list<std::string_view> keys) {
 int Builder::add_parameter(Role role, Shape shape) {
     if (graph().flat_size() + value_count(shape) > most_values)
         section_->reject("", fmt::format("takes the network past the limit of {:.0f} parameters", most_values));
+    if (role != Role::kernel) small_values_ += shape.count();
+    if (small_values_ > most_small_values)
+        section_->reject(
+            "", fmt::format("takes the network past the limit of {} biases, scales and constants", most_small_values));
     graph().parameters.push_back({role, shape, layer_index(), graph().flat_size()});
     return static_cast<int>(graph().parameters.size()) - 1;
 }
@@ -127,6 +133,10 @@ Value Builder::emit(const Op& op, const std::vector<Value>& inputs, Shape shape)
     if (value_count(shape) > most_values)
         section_->reject("",
                          fmt::format("gives a {} map, past the limit of {:.0f} values", to_string(shape), most_values));
+    links_ += std::ssize(inputs);
+    if (links_ > most_links)
+        section_->reject(
+            "", fmt::format("takes the network past the limit of {} links between its operations", most_links));
     Node node{op, {}, shape, layer_index()};
     for (const Value& input : inputs) node.inputs.push_back(input.node);
     graph().nodes.push_back(node);

@@ -22,6 +22,9 @@ struct Nonlinearity {
     std::optional<RareCurve> rare;
 };
 
+// Biases, scales and constants, some of which are held in memory as soon as the cfg is read.
+constexpr int most_small_values = 1 << 24;
+
 // "52x52x256": width, height and channels.
 std::string to_string(const Shape& shape);
 
@@ -70,6 +73,7 @@ private:
 
     Model& model_;
     Section* section_ = nullptr;
+    int64_t links_ = 0, small_values_ = 0;  // inputs of ops, and parameters that are not kernels
 };
 
 }  // namespace dusknet

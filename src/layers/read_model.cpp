@@ -11,6 +11,7 @@ namespace dusknet {
 namespace {
 
 constexpr size_t most_layers = 4096;
+constexpr int most_channels = 1 << 20;
 
 struct SectionKind {
     std::string_view name;
@@ -94,8 +95,12 @@ void read_layer(Section& section, Builder& net) {
     read_learning_keys(section, net);
     net.layer().dontload = section.flag("dontload");
     net.layer().dontloadscales = section.flag("dontloadscales");
-    net.layer().output = kind.read(section, net).node;
+    const Value output = kind.read(section, net);
+    net.layer().output = output.node;
     section.reject_unread_keys();
+    if (output.shape.channels > most_channels)
+        section.reject("",
+                       fmt::format("gives {} channels, past the limit of {}", output.shape.channels, most_channels));
 }
 
 Model build(std::vector<Section> sections, const std::string& text, const std::string& origin) {

@@ -21,6 +21,10 @@ Value upsample_bilinear(Section& section, Builder& net, Value x, int stride, flo
         shape = {1, other.height, other.width, shape.channels};
     }
     const int size = 2 * stride - stride % 2;
+    if (shape.channels > most_small_values / (size * size))
+        section.reject("mode",
+                       fmt::format("needs {0}x{0} taps for each of {1} channels, past the limit of {2} constants", size,
+                                   shape.channels, most_small_values));
     const auto tent = [&](int tap) { return 1 - std::abs(tap - (size - 1) / 2.0F) / stride; };
     std::vector<float> taps(shape.channels * size * size);
     for (int i = 0; i < std::ssize(taps); ++i) taps[i] = scale * tent(i % size) * tent(i / size % size);

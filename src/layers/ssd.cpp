@@ -78,7 +78,7 @@ Value ssd(Section& section, Builder& net) {
     const int group = section.integer("group", {.fallback = 0, .min = 0});
     model.most_candidates = section.integer("top_k", {.fallback = 400, .min = 1});
     model.most_detections = section.integer("keep_top_k", {.fallback = 200, .min = 1});
-    net.layer().detail = fmt::format("{} priors", logits.shape.area() * head.slot_count);
+    net.layer().detail = fmt::format("{} priors", logits.shape.pixels() * head.slot_count);
     return emit_head(section, net, {head, group});
 }
 

@@ -83,6 +83,19 @@ TEST_CASE("a faulty layer is refused with its line and the cure") {
     CHECK_MENTIONS(error_in(""), "has no layers");
 }
 
+TEST_CASE("a short cfg cannot ask for gigabytes or hours while it is read") {
+    const std::string widest = "[avgpool] [conv] filters=1048576 ";
+    CHECK_MENTIONS(error_in(widest + "[route] layers=-1,-1"), "gives 2097152 channels, past the limit");
+    CHECK_MENTIONS(error_in(widest + "[upsample] mode=bilinear stride=32"), "past the limit of 16777216 constants");
+    std::string norms, route = "[conv] [route] layers=0";
+    for (int i = 0; i < 16; ++i) norms += "[l2norm] ";
+    CHECK_MENTIONS(error_in(widest + norms), "past the limit of 16777216 biases, scales and constants");
+    for (int i = 0; i < 1 << 15; ++i) route += ",0";
+    CHECK_MENTIONS(error_in(route), "past the limit of 32768 links");
+    CHECK_MENTIONS(error_of([] { model_of("[net] width=32768 height=32768 channels=1 [ssd] min_size=1,2,3,4"); }),
+                   "needs 4 x (5 + 20)");
+}
+
 TEST_CASE("a key that only training uses never blocks inference") {
     const Model model = model_of(
         "[net] width=8 height=8 policy=stepz mixup=1 hue=x max_batches=9 [conv] filters=6 "
