@@ -21,8 +21,8 @@ Camera camera_of(const Field& field, size_t columns) {
     const bool by_columns = columns == 3 && m[2] == 0 && m[5] == 0;
     const auto at = [&](int row, int column) { return by_columns ? m[column * 3 + row] : m[row * columns + column]; };
     const Camera camera{at(0, 0), at(1, 1), at(0, 2), at(1, 2)};
-    if (std::min(camera.fx, camera.fy) < shortest_focal_length || std::abs(at(0, 1)) > 0.01F * camera.fx || at(1, 0) != 0 || at(2, 0) != 0 ||
-        at(2, 1) != 0 || at(2, 2) != 1)
+    if (std::min(camera.fx, camera.fy) < shortest_focal_length || std::abs(at(0, 1)) > 0.01F * camera.fx ||
+        at(1, 0) != 0 || at(2, 0) != 0 || at(2, 1) != 0 || at(2, 2) != 1)
         field.reject("is not a camera matrix, whose rows are fx 0 cx, 0 fy cy and 0 0 1 with fx and fy above 0");
     return camera;
 }
@@ -167,7 +167,8 @@ private:
         } else {
             model.camera = {number({"fx"}, roles), number({"fy"}, roles), number({"cx", "ppx"}, roles),
                             number({"cy", "ppy"}, roles)};
-            if (std::min(model.camera.fx, model.camera.fy) < shortest_focal_length) fail("{}: fx and fy must be above 0", file_.origin);
+            if (std::min(model.camera.fx, model.camera.fy) < shortest_focal_length)
+                fail("{}: fx and fy must be above 0", file_.origin);
         }
         if (!read_size(model, roles) && has_common_size) read_size(model, {""});
         return model;

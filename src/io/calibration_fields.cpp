@@ -151,7 +151,8 @@ std::vector<float> CalibrationField::numbers() const {
     std::vector<float> values;
     for (const std::string& word : words) {
         const auto value = parse_number(trim(word));
-        if (!value || std::abs(*value) > largest_number) reject(fmt::format("has \"{}\" where a number like 525.5 should be", word));
+        if (!value || std::abs(*value) > largest_number)
+            reject(fmt::format("has \"{}\" where a number like 525.5 should be", word));
         values.push_back(static_cast<float>(*value));
     }
     return values;
@@ -215,7 +216,8 @@ CalibrationFields read_calibration_fields(const Path& path) {
         const std::string_view reason = error.what();
         fail("{}: is not valid JSON, or is cut short:{}", file.origin, reason.substr(reason.find(']') + 1));
     }
-    if (file.fields.size() > most_fields) fail("{}: has over {} keys, so it is not a calibration", file.origin, most_fields);
+    if (file.fields.size() > most_fields)
+        fail("{}: has over {} keys, so it is not a calibration", file.origin, most_fields);
     return file;
 }
 

@@ -79,7 +79,8 @@ NpyArray parse_npy(std::string_view bytes, const std::string& origin) {
     double count = 1;
     for (const std::string_view text : split(field(header, "shape", "(", ")", origin), ",L")) {
         const auto side = parse_integer(text);
-        if (!side || *side < 0 || array.shape.size() == most_axes) fail("{}: its .npy header has a damaged shape; save it again with numpy.save", origin);
+        if (!side || *side < 0 || array.shape.size() == most_axes)
+            fail("{}: its .npy header has a damaged shape; save it again with numpy.save", origin);
         array.shape.push_back(*side);
         count *= *side;
     }

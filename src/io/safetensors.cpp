@@ -28,7 +28,8 @@ size_t bytes_each(std::string_view type) {
 
 bool is_list_of_counts(const Json& entry, const char* key) {
     return entry.contains(key) && entry[key].is_array() &&
-           std::all_of(entry[key].begin(), entry[key].end(), [](const Json& it) { return it.is_number_unsigned() && it.get<int64_t>() >= 0; });
+           std::all_of(entry[key].begin(), entry[key].end(),
+                       [](const Json& it) { return it.is_number_unsigned() && it.get<int64_t>() >= 0; });
 }
 
 template <class Stored, class Convert>

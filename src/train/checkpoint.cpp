@@ -135,8 +135,8 @@ bool load_state(const Path& weights, const Graph& graph, Checkpoint& checkpoint)
         bytes.remove_prefix(header.block_bytes[i]);
     });
     const Header found = header_of(graph, checkpoint);
-    const bool counts_steps = std::min(header.updates, header.skipped) >= 0 &&
-                              std::max(header.updates, header.skipped) <= checkpoint.seen;
+    const bool counts_steps =
+        std::min(header.updates, header.skipped) >= 0 && std::max(header.updates, header.skipped) <= checkpoint.seen;
     if (found.blocks_hash != header.blocks_hash || !bytes.empty() || !counts_steps) refuse("is damaged");
     const auto fits = [&](const Weights& array) { return array.empty() || array.size() == checkpoint.weights.size(); };
     if (found.weights_hash != header.weights_hash || !fits(checkpoint.unaveraged) || !fits(checkpoint.velocity) ||

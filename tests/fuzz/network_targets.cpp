@@ -129,7 +129,8 @@ void read_safetensors(std::string_view input) {
 std::vector<Target> network_targets() {
     return {{"cfg", cfg_seeds, read_cfg},
             {"weights", weights_seeds, read_weights_file},
-            {"state", state_seeds, read_state}, {"safetensors", safetensors_seeds, read_safetensors}};
+            {"state", state_seeds, read_state},
+            {"safetensors", safetensors_seeds, read_safetensors}};
 }
 
 }  // namespace dusknet::fuzz

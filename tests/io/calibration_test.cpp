@@ -164,7 +164,8 @@ TEST_CASE("calibration: faults are named") {
 }
 
 TEST_CASE("calibration: a small file cannot take endless time or memory") {
-    for (const char* text : {",", "[1, 2],\n", "K: 1\n---\n, 1]"}) CHECK_MENTIONS(refusal("c.yml", text), "stray comma");
+    for (const char* text : {",", "[1, 2],\n", "K: 1\n---\n, 1]"})
+        CHECK_MENTIONS(refusal("c.yml", text), "stray comma");
     std::string aliases = "a: &a {", members;
     for (int i = 0; i < 30; ++i) aliases += fmt::format("k{}: *a, ", i);
     CHECK_MENTIONS(refusal("c.yml", aliases + "}"), "aliases");

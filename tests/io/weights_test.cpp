@@ -102,6 +102,7 @@ TEST_CASE("npy files are read in any order and number type") {
     CHECK_MENTIONS(error_of([&] { parse_npy(npy_of("{'descr': '|O', 'shape': ()}", ""), "a"); }), "not plain numbers");
     std::string axes;
     for (int i = 0; i < 65; ++i) axes += "1,";
-    CHECK_MENTIONS(error_of([&] { parse_npy(npy_of("{'descr': '|u1', 'shape': (" + axes + ")}", "a"), "a"); }), "damaged shape");
+    CHECK_MENTIONS(error_of([&] { parse_npy(npy_of("{'descr': '|u1', 'shape': (" + axes + ")}", "a"), "a"); }),
+                   "damaged shape");
     CHECK_MENTIONS(error_of([&] { parse_npy("PK an .npz archive", "a"); }), "is not a .npy file");
 }

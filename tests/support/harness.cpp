@@ -92,7 +92,9 @@ Outcome run_shell(const Path& folder, const std::string& script) {
     return run(folder, {"/bin/bash", "-c", "PATH=$(dirname \"$0\"):$PATH; " + script, program().string()}, "");
 }
 
-Path project_file(const Path& relative) { return from_environment("DUSKNET_PROJECT", program().parent_path()) / relative; }
+Path project_file(const Path& relative) {
+    return from_environment("DUSKNET_PROJECT", program().parent_path()) / relative;
+}
 
 std::string error_of(const std::function<void()>& work) {
     try {
