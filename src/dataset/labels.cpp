@@ -72,7 +72,8 @@ std::string plain_name(std::string_view name) {
 
 void LabelFile::add(Label label, Standing standing) {
     const Box box = label.box;
-    if (!(box.width > 0 && box.height > 0)) fail("the box's width and height must be above 0");
+    constexpr float thinnest = 1e-6F;  // of the image; losses divide by a box's area
+    if (!(box.width >= thinnest && box.height >= thinnest)) fail("the box's width and height must be above 0");
     const float overhang = std::max({-box.left(), -box.top(), box.right() - 1, box.bottom() - 1});
     if (overhang > 0) {
         label.box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),

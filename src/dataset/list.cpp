@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -201,6 +202,10 @@ std::vector<std::string_view> ListParser::names_in(std::string_view line) const 
 }
 
 std::optional<ListEntry> ListParser::parse(std::string_view line, const std::string& place) {
+    constexpr size_t longest = 4 * PATH_MAX;  // the search for names takes a time that grows with its square
+    if (line.size() > longest && !line.starts_with('#'))
+        return ListEntry{.problem = fmt::format("{}has {} bytes, too many for one sample; give each its own line",
+                                                place, line.size())};
     const std::vector<std::string_view> names = names_in(line);
     if (names.empty()) return {};
     return entry_for(names, place);

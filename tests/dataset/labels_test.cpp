@@ -36,6 +36,12 @@ TEST_CASE("a label a little over the edge is clipped and counted") {
     CHECK(labels_from("0 0.166667 0.5 0.333335 1").clipped == 0);
 }
 
+TEST_CASE("a box too thin to have an area in floats is a bad label") {
+    for (const char* text : {"0 0.9 0.1 1e-45 0.3", "0 0.5 0.5 1e-30 1e-30"})
+        CHECK_MENTIONS(labels_from(text).problems.at(0), "must be above 0");
+    CHECK(labels_from("0 0.5 0.5 0.000001 0.000001").problems.empty());
+}
+
 TEST_CASE("every bad label is reported with its line") {
     const LabelFile file = labels_from(
         "15 0.5 0.5 0.1 0.1\n0 320 240 50 100\n0 0.5 0.5 0.1\n0 0.5 0.5 0.1 0.1\ncar 0.5 0.5 0.1 0.1\n"

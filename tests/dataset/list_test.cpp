@@ -41,6 +41,7 @@ TEST_CASE("a list line names its two files however they are parted") {
     CHECK(set.line("my rgb/a #1.JPG gone.png", {}) == "my rgb/a #1.JPG|");
     CHECK_MENTIONS(set.line("\nmy rgb/a #1.JPG gone.png"), "list.txt:2: gone.png: there is no such file");
     CHECK_MENTIONS(set.line("a.png b.png c.png"), "has 3 names");
+    CHECK_MENTIONS(set.line("a" + std::string(500'000, '#')), "list.txt:1: has 500001 bytes, too many for one sample");
     CHECK_MENTIONS(test::error_of([&] { set.line("# nothing\n"); }), "list.txt: is empty");
 }
 

@@ -1,6 +1,7 @@
 // The text files of a data set. These readers look up the paths in them, and no target opens one.
 #include <cctype>
 
+#include "dataset/coco.h"
 #include "dataset/labels.h"
 #include "dataset/list.h"
 #include "fuzz/target.h"
@@ -59,20 +60,47 @@ std::vector<std::string> labels_seeds() {
             "DontCare -1 -1 -10 503.89 169.71 590.61 190.13 -1 -1 -1 -1000 -1000 -1000 -10\n"};
 }
 
-void check_labels(const LabelFile& file, int classes) {
-    for (const auto& [class_id, box] : file.labels) {
-        require(class_id >= 0 && class_id < classes && box.width > 0 && box.height > 0);
-        require(box.left() > -1e-3F && box.top() > -1e-3F && box.right() < 1.001F && box.bottom() < 1.001F);
+std::vector<std::string> class_names() { return {"Car", "person"}; }
+Frame::Size image_size() { return {1242, 375}; }
+
+void check_labels(const LabelFile& file) {
+    for (const std::vector<Label>& labels : {file.labels, file.difficult, file.crowds}) {
+        for (const auto& [class_id, box] : labels) {
+            require(class_id >= 0 && class_id < 2 && box.width * box.height > 0);
+            require(box.left() > -1e-3F && box.top() > -1e-3F && box.right() < 1.001F && box.bottom() < 1.001F);
+        }
     }
 }
 
 void read_label_text(std::string_view input) {
     const Path path = scratch_file("a.txt", input);
-    const std::string names[] = {"Car", "person"};
-    try_each({[&] {
-                  check_labels(read_labels(path, names, [] { return Frame::Size{1242, 375}; }), 2);
-              },
-              [&] { read_kitti_objects(path); }});
+    try_each({[&] { check_labels(read_labels(path, class_names(), image_size)); }, [&] { read_kitti_objects(path); }});
+}
+
+std::vector<std::string> voc_seeds() {
+    const std::string object =
+        "<object><name>person</name><difficult>1</difficult>\n"
+        "<bndbox><xmin>48</xmin><ymin>240.5</ymin><xmax>195</xmax><ymax>371</ymax></bndbox></object>\n";
+    return {"<annotation>" + object + "</annotation>",
+            "<?xml version=\"1.0\"?>\n<annotation><source><database>The VOC2007 Database</database></source>\n"
+            "<size><width>353</width><height>500</height></size>\n" +
+                object + "<object><name><![CDATA[a&b]]> <!-- c --></name></object></annotation>\n"};
+}
+
+void read_voc(std::string_view input) {
+    check_labels(read_labels(scratch_file("a.xml", input), class_names(), image_size));
+}
+
+std::vector<std::string> coco_seeds() {
+    return {R"({"images": [{"id": 1, "file_name": "a.jpg", "width": 640, "height": 480}, {"id": "b", "file_name": "b"}],
+"categories": [{"id": 3, "name": "car"}, {"id": 4, "name": "bus"}], "annotations": [
+{"image_id": 1, "category_id": 3, "bbox": [10, 20.5, 100, 50], "iscrowd": 1, "segmentation": [[1, 2]]},
+{"image_id": "b", "category_id": 3.0, "bbox": ["10", 20, 100, 50], "ignore": false, "area": null}]})"};
+}
+
+void read_coco_set(std::string_view input) {
+    const CocoSet set = read_coco(scratch_file("a.json", input));
+    for (size_t i = 0; i < set.images.size(); ++i) check_labels(coco_labels(set, i, class_names(), image_size));
 }
 
 }  // namespace
@@ -81,7 +109,9 @@ std::vector<Target> data_set_targets() {
     return {{"data", data_seeds, read_data, stays_inside},
             {"names", names_seeds, read_names},
             {"list", list_seeds, read_list, stays_inside},
-            {"labels", labels_seeds, read_label_text}};
+            {"labels", labels_seeds, read_label_text},
+            {"voc", voc_seeds, read_voc},
+            {"coco", coco_seeds, read_coco_set}};
 }
 
 }  // namespace dusknet::fuzz

@@ -5,12 +5,11 @@ SECONDS ?= 60
 FUZZ_CXX ?= clang++-19
 SANITISE = -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
+all_but = $(filter-out $(patsubst %,src/$(1)/%.cpp,$(2)),$(wildcard src/$(1)/*.cpp))
 FUZZED = $(wildcard src/cfg/*.cpp src/graph/*.cpp src/layers/*.cpp tests/support/*cases.cpp) \
-    $(filter-out %/executor.cpp %/inference.cpp %/parameter_store.cpp %/priors.cpp,$(wildcard src/plan/*.cpp)) \
-    $(patsubst %,src/core/%.cpp,file parallel text) \
-    $(patsubst %,src/io/%.cpp,calibration calibration_fields depth_file image_file lettering netpbm npy png raster \
-        safetensors tiff weights) \
-    $(patsubst %,src/dataset/%.cpp,data_file labels list partners) src/train/checkpoint.cpp
+    $(call all_but,core,group mapped_file shared_library) $(call all_but,plan,executor inference parameter_store) \
+    $(call all_but,io,depth_picture drawing json_text point_cloud) \
+    $(patsubst %,src/dataset/%.cpp,coco data_file labels list partners voc_labels) src/train/checkpoint.cpp
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(FUZZED) $(FUZZ_SOURCES))
 
 # Coverage of the targets' own code would only mislead the search.
