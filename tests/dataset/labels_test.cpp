@@ -37,8 +37,10 @@ TEST_CASE("a label a little over the edge is clipped and counted") {
 }
 
 TEST_CASE("a box too thin to have an area in floats is a bad label") {
-    for (const char* text : {"0 0.9 0.1 1e-45 0.3", "0 0.5 0.5 1e-30 1e-30"})
-        CHECK_MENTIONS(labels_from(text).problems.at(0), "must be above 0");
+    for (const char* text : {"0 0.9 0.1 1e-45 0.3", "0 0.5 0.5 1e-30 1e-30"}) {
+        const LabelFile file = labels_from(text);
+        CHECK_MENTIONS(file.problems.at(0), "must be above 0");
+    }
     CHECK(labels_from("0 0.5 0.5 0.000001 0.000001").problems.empty());
 }
 
