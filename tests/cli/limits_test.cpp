@@ -9,13 +9,6 @@
 namespace dusknet::test {
 namespace {
 
-// AddressSanitizer cannot start within a limit on address space.
-bool can_cap_memory() {
-    static const bool can = run_shell(".", "ulimit -v 1000000; dusknet -help").status == 0;
-    if (!can) ++skips()["this build does not start under ulimit -v"];
-    return can;
-}
-
 Outcome capped(const Scratch& folder, const std::string& command, int mib = 400) {
     return run_shell(folder.path(), fmt::format("ulimit -v {}; timeout 20 {} -nogpu -threads 1", mib << 10, command));
 }
@@ -27,7 +20,6 @@ std::string repeated(std::string_view text, int count) {
 }
 
 TEST_CASE("limits: a file past one is refused without being read into memory") {
-    if (!can_cap_memory()) return;
     const Seer seer;
     const auto refusal = [&](const std::string& command) {
         const Outcome outcome = capped(seer, command);
@@ -71,7 +63,6 @@ TEST_CASE("limits: a file past one is refused without being read into memory") {
 // Each map is 7.8 GiB, and training keeps them all. Under the cap, a failure of the test cannot fill the machine.
 TEST_CASE("limits: a network that needs more memory than the machine has is refused before it takes any") {
     CHECK_THROWS_AS(require_memory(memory_bytes() + 1), OutOfMemory);
-    if (!can_cap_memory()) return;
     const Project project;
     const int layers = static_cast<int>(memory_bytes() >> 32) + 1;
     project.write("net.cfg",
@@ -83,7 +74,6 @@ TEST_CASE("limits: a network that needs more memory than the machine has is refu
 }
 
 TEST_CASE("limits: a batch that does not fit names the subdivisions that do") {
-    if (!can_cap_memory()) return;
     const Project project;
     const auto train = [&](const std::string& subdivisions) {
         project.write("net.cfg",
