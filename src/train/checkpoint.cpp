@@ -131,7 +131,7 @@ bool load_state(const Path& weights, const Graph& graph, Checkpoint& checkpoint)
     each_block(checkpoint, [&](int i, auto& block) {
         if (header.block_bytes[i] > bytes.size()) refuse("is cut short");
         block.resize(header.block_bytes[i] / sizeof block[0]);
-        std::ranges::copy_n(bytes.data(), std::span(block).size_bytes(), reinterpret_cast<char*>(block.data()));
+        bytes.copy(reinterpret_cast<char*>(block.data()), std::span(block).size_bytes());
         bytes.remove_prefix(header.block_bytes[i]);
     });
     const Header found = header_of(graph, checkpoint);
