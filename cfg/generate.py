@@ -11,7 +11,9 @@ PAPER_SCHEDULE = {
     "max_batches": 120000, "policy": "steps", "steps": "20000,100000", "scales": ".1,.1", "augment": "ssd",
 }  # fmt: skip
 SSD_SCHEDULE = PAPER_SCHEDULE | {"batch": 32, "learning_rate": 0.001, "steps": "80000,100000"}
-RRC_SCHEDULE = PAPER_SCHEDULE | {"max_batches": 60000, "steps": "30000", "scales": ".1", "expand": 1}
+RRC_SCHEDULE = PAPER_SCHEDULE | {
+    "max_batches": 60000, "steps": "30000", "scales": ".1", "expand": 1, "saturation": 1.3, "exposure": 1.3,
+}  # fmt: skip
 TINY_SCHEDULE = {
     "batch": 4, "subdivisions": 1, "optimizer": "adamw", "decay": 0.01, "learning_rate": 0.004, "burn_in": 50,
     "power": 1, "max_batches": 2000, "policy": "cosine", "hue": 0.05, "saturation": 1.3, "exposure": 1.3,

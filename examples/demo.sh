@@ -21,8 +21,6 @@ echo "== Scoring it on the pairs that it has not seen"
 "$dusknet" detector map scenes/synth.data "$cfg" aafts-tiny_last.weights
 
 echo "== Detecting on one of them"
-first_with_people=$(cd scenes && while read -r colour depth; do
-    if [ -s "labels/$(basename "${colour%.*}").txt" ]; then echo "scenes/$colour scenes/$depth" && break; fi
-done < valid.txt)
-"$dusknet" detector test scenes/synth.data "$cfg" aafts-tiny_last.weights -ext_output <<< "$first_with_people"
+while read -r colour depth && [ ! -s "scenes/labels/$(basename "${colour%.*}").txt" ]; do :; done < scenes/valid.txt
+"$dusknet" detector test scenes/synth.data "$cfg" aafts-tiny_last.weights "scenes/$colour" "scenes/$depth" -show_depth
 echo "The picture is $PWD/predictions.jpg"

@@ -45,8 +45,10 @@ void print_steps(FILE* stream, Backend& backend, Executor& executor, int runs) {
     const Plan& plan = executor.plan();
     const Ceilings ceilings = backend.ceilings(plan.inputs[0].type);
     const std::vector<double> times = time_steps(backend, executor, runs);
-    fmt::print(stream, "limits: {:.0f} GFLOP/s, {:.0f} GB/s\n", ceilings.flop_per_second / 1e9,
-               ceilings.bytes_per_second / 1e9);
+    fmt::print(stream,
+               "limits: {:.0f} GFLOP/s, {:.0f} GB/s; they count direct convolution and main memory, so Winograd and "
+               "cached steps can beat them\n",
+               ceilings.flop_per_second / 1e9, ceilings.bytes_per_second / 1e9);
     fmt::print(stream, "step layer {:21} {:>13} {:>13} {:>9} {:>9} {:10} {:>8}  kernel\n", "", "from", "to", "ms",
                "limit", "set by", "GFLOP/s");
     for (int i = 0; i < std::ssize(times); ++i) {

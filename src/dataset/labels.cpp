@@ -149,7 +149,7 @@ LabelFile read_labels(const Path& path, std::span<const std::string> names,
         const auto fields = fields_of(line.text);
         if (fields.empty()) continue;
         try {
-            if (is_kitti_type(fields[0]) ? fields.size() != darknet_fields
+            if (is_kitti_type(fields[0]) ? fields.size() != darknet_fields || path.parent_path().filename() == "label_2"
                                          : fields.size() == kitti_fields && !parse_number(fields[0])) {
                 const KittiObject object = kitti_object(fields);
                 file.is_kitti = true;

@@ -55,7 +55,8 @@ private:
         for (const int convolutions : {2, 2, 3, 3, 3}) {
             for (int i = 1; i <= convolutions; ++i, feature += 2)
                 convolve({fmt::format("features.{}", feature), fmt::format("conv{}_{}", stage, i)}, {}, "relu");
-            add("[maxpool]\nsize=2\nstride=2");
+            add(stage < 5 ? "[maxpool]\nsize=2\nstride=2"
+                          : "[maxpool]\nsize=3\nstride=1");  // SSD's, for the reduced fc6
             ++feature, ++stage;
         }
         known_.insert({"head.fc.weight", "head.fc.bias"});

@@ -27,6 +27,13 @@ const Node* convolution_of(const Graph& graph, int layer) {
     return node == graph.nodes.end() ? nullptr : &*node;
 }
 
+bool is_encoded_differently(const InputSpec& a, const InputSpec& b) {
+    const auto encoding = [](const InputSpec& it) {
+        return std::tie(it.encoding, it.min_depth, it.max_depth, it.max_disparity);
+    };
+    return a.source == b.source && encoding(a) != encoding(b);
+}
+
 // All that must be equal for a copy, in words.
 std::string form_of(const Graph& graph, int layer) {
     const auto parameters = stored_parameters(graph, layer);
@@ -210,9 +217,12 @@ std::optional<std::string> Copier::copy_kernel(const Node& to, const Node& from,
                                ? ", and the old ones do not all come from copied layers"
                                : "");
 
-    if (channels[0].input != nullptr && old[0].input != nullptr &&
-        is_scaled_differently(*channels[0].input, *old[0].input))
-        remarks.emplace_back("trained with another mean= or deviation=");
+    if (channels[0].input != nullptr && old[0].input != nullptr) {
+        if (is_scaled_differently(*channels[0].input, *old[0].input))
+            remarks.emplace_back("trained with another mean= or deviation=");
+        if (is_encoded_differently(channels[0].input->spec, old[0].input->spec))
+            remarks.emplace_back("trained with another encoding or range");
+    }
     if (blends[0].count > 1) remarks.push_back(fmt::format("summed over its {} input channels", old.size()));
     if (blends[0].factor != 1) remarks.push_back(fmt::format("divided among {} input channels", channels.size()));
     if (const auto added = std::ranges::count(blends, 0, &Blend::count); added > 0)

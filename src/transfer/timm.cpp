@@ -67,11 +67,20 @@ private:
 
         Copier copier = new_copier();
         int last = stream.first_layer - 1;
+        const Backbone::Unit* skipped = nullptr;  // a stream may end early, but has no gaps
         for (const Backbone::Unit& unit : backbone_.units) {
             const auto named = stream.prefix ? find_layer(graph_, *stream.prefix + unit.name) : std::nullopt;
             const auto to = named ? named : convolution_after(last, in_stream);
             if (!to || account_.contains(*to)) continue;
-            if (!named && stream.prefix && !graph_.layers[*to].name.empty()) continue;
+            if (!named && stream.prefix && !graph_.layers[*to].name.empty()) {
+                if (skipped == nullptr) skipped = &unit;
+                continue;
+            }
+            if (skipped != nullptr)
+                fail(
+                    "{}: has no layer named {}{} for tensor \"{}\", though it has later layers of timm's {}; name it "
+                    "so",
+                    model_.origin, *stream.prefix, skipped->name, skipped->kernel, backbone_.title);
             const bool is_required = named || (!stream.prefix && !unit.is_optional);
             if (!is_required && activation_of(graph_, *to) != activation_of(backbone_.graph, unit.layer)) return;
             const auto misfit = copier.copy(*to, unit.layer, {unit.tensors});

@@ -10,7 +10,7 @@ dusknet=$PWD/dusknet
 : "${DUSKNET_TESTS:=./dusknet-tests}" "${PYTHON:=python3}" "${LIMIT:=465}"
 # Smaller values let the script itself be tried on the simulator.
 : "${CFG:=cfg/aafts.cfg}" "${BATCHES:=1 8 32}" "${TRAIN_BATCHES:=8 32}" "${SCENES:=1000}" "${STEPS:=1500}" "${BENCH_FLAGS:=}"
-: "${OTHER_CASES=cfg/aafts-tiny.cfg cfg/yolov3.cfg,320x320 cfg/yolov3.cfg,608x608 cfg/yolov3.cfg,640x352}"
+: "${OTHER_CASES=cfg/aafts-tiny.cfg cfg/yolov3.cfg,320x320 cfg/yolov3.cfg,608x608 cfg/yolov3.cfg,640x352 cfg/rgb-disparity.cfg cfg/rrc-disparity.cfg}"
 : "${PAIR_WIDTH:=640}" "${STEREO_SIZE:=1024x440}"
 read -ra flags <<< "$BENCH_FLAGS"
 

@@ -240,9 +240,9 @@ TEST_CASE("cameras: a depth model trains and detects from a stereo pair") {
         run_dusknet(recording.path(), {"detector", "test", "rig.data", "net.cfg", "backup/net_final.weights",
                                        "first.png", "second.png", "-thresh", "1e-6", "-nogpu"});
     CHECK_MENTIONS(detection.out + detection.err, "distance: 2.00 m");
-    const Outcome timing =
-        run_dusknet(recording.path(), {"detector", "bench", "rig.data", "net.cfg", "backup/net_final.weights",
-                                       "first.png", "second.png", "-thresh", "1e-6", "-runs", "1", "-nogpu"});
+    const Outcome timing = run_dusknet(
+        recording.path(), {"detector", "bench", "-from_files", "rig.data", "net.cfg", "backup/net_final.weights",
+                           "first.png", "second.png", "-thresh", "1e-6", "-runs", "1", "-nogpu"});
     CHECK_MENTIONS(timing.out + timing.err, "to 1 boxes, 1 with a distance");
 }
 

@@ -137,6 +137,9 @@ TEST_CASE("a first layer is summed over its channels, shared among them, or give
     CHECK(transfer(folder, net + layer, {"one"}).layer(0) == std::vector{grey[0], third, third, third});
     CHECK_MENTIONS(transfer(folder, net + "mean=.5 [conv] activation=relu", {"three"}).account,
                    "trained with another mean= or deviation=; trained with another activation=");
+    save_network(folder, "near", net + "source=disparity max_disparity=.12 " + layer);
+    CHECK_MENTIONS(transfer(folder, net + "source=disparity " + layer, {"near"}).account,
+                   "trained with another encoding or range");
 }
 
 TEST_CASE("a -from that matches nothing, or whose shapes cannot be adapted, names the layer") {

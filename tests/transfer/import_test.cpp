@@ -170,6 +170,25 @@ TEST_CASE("import fills each stream that has VGG's names") {
     CHECK((network.layer("conv1_2")[4] == 0 && network.layer("conv1_2")[8] == second[0]));
 }
 
+TEST_CASE("import fills every shipped cfg on VGG-16, and refuses a gap in the trunk") {
+    const Import folder;
+    folder.write("m.safetensors", vgg16().bytes());
+    const auto import_narrowed = [&](const std::string& name, const std::string& edit) {
+        return run_shell(
+            folder.path(),
+            fmt::format(
+                "sed -E '/^filters/{{s/=(64|1024)$/=4/; s/=128$/=8/; s/=256$/=16/; s/=512$/=32/}}; {}' '{}' >a.cfg && "
+                "dusknet import a.cfg m.safetensors out",
+                edit, project_file("cfg/" + name + ".cfg").string()));
+    };
+    for (const char* name : {"ssd300", "rgb-only", "disparity-only", "rgb-disparity", "rgb-disparity-input",
+                             "rgb-disparity-pool5", "rgb-disparity-conv6_1", "rrc", "rrc-disparity"}) {
+        const Outcome outcome = import_narrowed(name, "");
+        CHECK_MESSAGE(outcome.status == 0, outcome.err);
+    }
+    CHECK_MENTIONS(import_narrowed("rgb-only", "s/conv3_2/other/").err, "has no layer named conv3_2");
+}
+
 TEST_CASE("import copies Darknet-53 as a partial file, or with its classifier") {
     const TimmFile darknet = darknet53();
     const std::string backbone = imagenet + "leaky_slope=0.01 " + darknet.layers;
