@@ -85,7 +85,8 @@ Raster decode_npy(std::string_view bytes, const Path& path) {
         const size_t area = shape[0] * shape[1], channels = shape[2];
         for (size_t i = 0; i < area; ++i)
             for (size_t c = 0; c < channels; ++c)
-                image.pixels[i * channels + c] = static_cast<T>(array.values[channels_first ? c * area + i : i * channels + c]);
+                image.pixels[i * channels + c] =
+                    static_cast<T>(array.values[channels_first ? c * area + i : i * channels + c]);
         return image;
     };
     if (!array.is_integer) return {held_as(0.F), 1, false};

@@ -18,7 +18,8 @@ constexpr int width = 20, height = 18;
 template <class T>
 Image<T> ramp(double units_a_millimetre = 1, T hole = 0) {
     Image<T> map(width, height, 1, hole);
-    for (size_t i = 1; i < map.pixels.size(); ++i) map.pixels[i] = static_cast<T>((1500 + 7.0 * i) * units_a_millimetre);
+    for (size_t i = 1; i < map.pixels.size(); ++i)
+        map.pixels[i] = static_cast<T>((1500 + 7.0 * i) * units_a_millimetre);
     return map;
 }
 
@@ -127,7 +128,9 @@ TEST_CASE("depth: SUN RGB-D's high bits come round, and 8 bits take a stated sca
 
 TEST_CASE("depth that would be misread is refused with the cause") {
     const test::Scratch folder;
-    const auto error = [&](const Path& path, DepthUnits units) { return test::error_of([&] { read_depth(path, units); }); };
+    const auto error = [&](const Path& path, DepthUnits units) {
+        return test::error_of([&] { read_depth(path, units); });
+    };
     const Path millimetres = png(folder, ramp<uint16_t>());
     CHECK_MENTIONS(error(millimetres, {}), "1000 for millimetres (RealSense, Kinect, ZED) or 5000 for TUM");
     CHECK_MENTIONS(error(millimetres, {1}), "median reading at 2760 m");
@@ -155,7 +158,8 @@ TEST_CASE("depth and disparity maps are written as 16-bit PNGs") {
     const test::Scratch folder;
     write_depth(folder / "depth.png", ramp<float>(1e-3));
     check_ramp(read_depth(folder / "depth.png", {1000}));
-    CHECK_MENTIONS(test::error_of([&] { write_depth(folder / "depth.png", DepthMap(1, 1, 1, 70)); }), "70 m does not fit");
+    CHECK_MENTIONS(test::error_of([&] { write_depth(folder / "depth.png", DepthMap(1, 1, 1, 70)); }),
+                   "70 m does not fit");
 
     Image<float> disparity(3, 1, 1);
     disparity.pixels = {no_reading, 1e-4F, 37.25F};

@@ -10,7 +10,9 @@
 namespace dusknet {
 namespace {
 
-Rgb colour_at(const ColourImage& image, int x, int y) { return {image.at(x, y)[0], image.at(x, y)[1], image.at(x, y)[2]}; }
+Rgb colour_at(const ColourImage& image, int x, int y) {
+    return {image.at(x, y)[0], image.at(x, y)[1], image.at(x, y)[2]};
+}
 
 TEST_CASE("the built-in font has Latin, Greek and Cyrillic letters") {
     const Image<uint8_t> missing = render_text("猫", 20);

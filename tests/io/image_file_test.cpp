@@ -18,7 +18,8 @@ ColourImage gradient(int width, int height) {
 }
 
 std::string with_orientation(const std::string& jpeg, int orientation) {
-    const std::string exif = "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + char(orientation) + "\0\0\0\0\0\0"s;
+    const std::string exif =
+        "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + char(orientation) + "\0\0\0\0\0\0"s;
     return jpeg.substr(0, 2) + "\xFF\xE1\0"s + char(exif.size() + 2) + exif + jpeg.substr(2);
 }
 
@@ -97,7 +98,8 @@ TEST_CASE("a picture past the size limit is refused by its header") {
     std::string jpeg = read_file(folder / "a.jpg");
     jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\x50\0\x50\0"s);
     for (const std::string& bytes : {jpeg, "P5 20480 20480 65535\n"s, "Pf 20480 20480 -1\n"s})
-        CHECK_MENTIONS(test::error_of([&] { read_raster(folder.write("big", bytes)); }), "20480x20480 is over the limit");
+        CHECK_MENTIONS(test::error_of([&] { read_raster(folder.write("big", bytes)); }),
+                       "20480x20480 is over the limit");
 }
 
 TEST_CASE("a thermal picture keeps all 16 bits") {
