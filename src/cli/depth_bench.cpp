@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "cli/data_flags.h"
 #include "cli/device.h"
+#include "cli/timing.h"
 #include "core/error.h"
 #include "dataset/frame_reader.h"
 
@@ -28,11 +27,11 @@ int run(Arguments& arguments) {
     }
     const auto encoder = backend->make_encoder(inputs);
 
-    std::vector<double> times(flags.integer("runs", {.fallback = 101, .min = 1, .max = 1 << 20}));
-    for (double& time : times) time = backend->milliseconds([&] { encoder->encode(std::array{&frame}, Fit::stretch); });
-    std::ranges::sort(times);
+    const int runs = flags.integer("runs", {.fallback = 101, .min = 1, .max = 1 << 20});
+    const auto encode = [&] { encoder->encode(std::array{&frame}, Fit::stretch); };
+    const double median = median_of(runs, [&] { return backend->milliseconds(encode); });
     fmt::print("median of {} runs: {:.3f} ms from a raw {}x{} pair in host memory to colour and HHA inputs of {}x{}\n",
-               times.size(), times[times.size() / 2], frame.depth.width, frame.depth.height, width, height);
+               runs, median, frame.depth.width, frame.depth.height, width, height);
     return 0;
 }
 
