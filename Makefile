@@ -52,13 +52,15 @@ $(BUILD)/dusknet-tests: $(TEST_OBJECTS)
 $(BUILD)/src/cpu/pixels/%: CXXFLAGS += -O3 -fno-trapping-math
 # Gathering pixels into vectors one by one is slower than storing each.
 $(BUILD)/src/cpu/pixels/paint.%: CXXFLAGS += -fno-tree-slp-vectorize
+# The program and the libraries are linked from the same objects.
+$(BUILD)/src/% $(BUILD)/cuda/%: SHAREABLE = -fPIC -fvisibility=hidden -fvisibility-inlines-hidden
 $(BUILD)/tests/%: CXXFLAGS += -O0 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 $(BUILD)/tests/support/%: CXXFLAGS += -O1
 
 $(BUILD)/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "c++  $<"
-	@$(LAUNCHER) $(CXX) $(COMPILE) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	@$(LAUNCHER) $(CXX) $(COMPILE) $(SHAREABLE) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 demo: dusknet
 	@examples/demo.sh $(BUILD)/demo

@@ -30,7 +30,7 @@ $(BUILD)/%.cu.o: %.cu
 	@mkdir -p $(@D)
 	@echo "nvcc $<"
 	@$(LAUNCHER) $(NVCC) $(NVCC_COMPILE) $(CARDS) $(NVCC_WARNINGS) $(NVCCFLAGS) \
-	    -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+	    $(addprefix -Xcompiler=,$(SHAREABLE)) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 TIDY_CUDA = -x cuda --cuda-path=$(CUDA_HOME) --cuda-host-only -Wno-unknown-cuda-version -std=c++20 $(WARNINGS) \
     -Wno-unknown-attributes $(INCLUDES) -idirafter $(BUILD)/tidy

@@ -11,6 +11,7 @@
 #include "cpu/multiply.h"
 #include "cpu/operation.h"
 #include "cpu/stereo/matcher.h"
+#include "plan/renderer.h"
 
 namespace dusknet::cpu {
 namespace {
@@ -92,6 +93,7 @@ public:
     }
     std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override { return std::make_unique<HostSum>(group); }
     std::unique_ptr<StereoMatcher> make_stereo_matcher() override { return cpu::make_stereo_matcher(); }
+    std::unique_ptr<Renderer> make_renderer() override { return nullptr; }
 
     double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }
 

@@ -15,6 +15,7 @@
 namespace dusknet {
 
 class Group;
+class Renderer;
 
 struct Traits {
     std::string name;  // for the user: "CPU (AVX2, 8 threads)", "GPU 0 (NVIDIA H100)"
@@ -101,6 +102,7 @@ public:
     virtual std::unique_ptr<BoxFinder> make_box_finder(std::vector<HeadOutput> heads) = 0;
     virtual std::unique_ptr<GradientSum> make_gradient_sum(Group& group) = 0;
     virtual std::unique_ptr<StereoMatcher> make_stereo_matcher() = 0;
+    virtual std::unique_ptr<Renderer> make_renderer() = 0;
 
     // The device time of the work that the function starts.
     virtual double milliseconds(const std::function<void()>& work) = 0;

@@ -1,0 +1,10 @@
+#pragma once
+
+namespace dusknet {
+
+class Renderer {
+public:
+    virtual ~Renderer() = default;
+};
+
+}  // namespace dusknet
