@@ -77,7 +77,8 @@ int predict(Arguments& arguments) {
 
 int validate(Arguments& arguments) {
     const ClassifierJob job(arguments);
-    const DataSet set = open_class_list(job.data, Split::valid, job.reader, job.model.classes, Check::labels);
+    const DataSet set = open_class_list(job.data, Split::valid, job.reader,
+                                        read_class_labels(job.data, job.model.classes), Check::labels);
     std::vector<ListEntry> entries;
     entries.reserve(set.samples.size());
     for (const Sample& sample : set.samples)

@@ -73,6 +73,7 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
         .model = model,
         .names = classifies ? read_class_labels(data, model.classes) : read_class_names(data, model.classes),
         .map_epochs = flags.number("mAP_epochs", {.fallback = 4, .min = 0}),
+        .map_iou = flags.number("iou_thresh", {.fallback = 0.5F, .min = 0, .max = 1}),
         .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 0})),
         .backup = data.backup,
         .chart = flags.text("chart").value_or("chart.png"),
@@ -88,9 +89,8 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
     job.cache = make_sample_cache(model, budget);
 
     const FrameReader reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, &backend);
-    job.train = classifies
-                    ? open_class_list(data, Split::train, reader, model.classes, Check::everything, job.cache.get())
-                    : open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
+    job.train = classifies ? open_class_list(data, Split::train, reader, job.names, Check::everything, job.cache.get())
+                           : open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
     if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
     if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
     if (group.rank == 0 && !classifies) print_warnings(training_advice(model, job.train, job.names));
@@ -152,7 +152,8 @@ const Registration detector_registration([] {
         "detector train", "DATA CFG [WEIGHTS]",
         "Trains a detector: from random weights, a partial file, other networks or a checkpoint.",
         std::vector<Flag>{{"map", "", "measure mAP on the valid list as it goes, and keep NAME_best.weights"},
-                          {"mAP_epochs", "N", "epochs between those measurements (default: 4)"}} +
+                          {"mAP_epochs", "N", "epochs between those measurements (default: 4)"},
+                          {"iou_thresh", "T", "in those, a hit overlaps its label by more than this (default: 0.5)"}} +
             training_flags(),
         [](Arguments& arguments) { return run(arguments, &Model::require_detector); }};
 });

@@ -47,9 +47,8 @@ std::vector<std::string> read_class_labels(DataFile data, int classes) {
     return read_class_names(data, classes);
 }
 
-DataSet open_class_list(const DataFile& data, Split split, const FrameReader& reader, int classes, Check check,
-                        SampleCache* cache) {
-    const std::vector<std::string> labels = read_class_labels(data, classes);
+DataSet open_class_list(const DataFile& data, Split split, const FrameReader& reader,
+                        std::span<const std::string> labels, Check check, SampleCache* cache) {
     const Path& list = list_of(data, split);
     const std::vector<ListEntry> entries = read_listing(list, reader.layout()).entries;
     DataSet set{std::vector<Sample>(entries.size()), [reader](const SampleFiles& files) { return reader.read(files); }};

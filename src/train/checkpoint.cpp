@@ -81,15 +81,20 @@ Path state_path(const Path& weights, int64_t seen) {
     return Path(weights).replace_extension(fmt::format(".{}.state", seen));
 }
 
-void save_checkpoint(const Path& weights, const Graph& graph, const Checkpoint& checkpoint) {
-    const Path path = state_path(weights, checkpoint.seen);
+CheckpointWriter::CheckpointWriter(const Graph& graph, const Checkpoint& checkpoint)
+    : graph_(graph), checkpoint_(checkpoint) {
     const Header header = header_of(graph, checkpoint);
+    header_.assign(reinterpret_cast<const char*>(&header), sizeof header);
+}
+
+void CheckpointWriter::save(const Path& weights) const {
+    const Path path = state_path(weights, checkpoint_.seen);
     AtomicFile file(path);
-    file.write(std::as_bytes(std::span(&header, 1)));
-    each_block(checkpoint, [&](int /*index*/, const auto& block) { file.write(std::as_bytes(std::span(block))); });
+    file.write(header_);
+    each_block(checkpoint_, [&](int /*index*/, const auto& block) { file.write(std::as_bytes(std::span(block))); });
     // Both are on disk before either replaces anything, so a full disk changes nothing.
     AtomicFile weights_file(weights);
-    write_weights(weights_file, graph, checkpoint.weights, checkpoint.seen);
+    write_weights(weights_file, graph_, checkpoint_.weights, checkpoint_.seen);
     file.commit();
     weights_file.commit();
     remove_older_states(weights, path);

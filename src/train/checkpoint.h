@@ -28,7 +28,17 @@ struct Checkpoint {
 // have been replaced, so that a kill at any moment leaves a matching pair.
 Path state_path(const Path& weights, int64_t seen);
 
-void save_checkpoint(const Path& weights, const Graph& graph, const Checkpoint& checkpoint);
+// Hashes a checkpoint once, to save it under any number of names. Both arguments must outlive it.
+class CheckpointWriter {
+public:
+    CheckpointWriter(const Graph& graph, const Checkpoint& checkpoint);
+    void save(const Path& weights) const;
+
+private:
+    const Graph& graph_;
+    const Checkpoint& checkpoint_;
+    std::string header_;  // of the state file
+};
 
 // Gives the checkpoint there, if it has seen more than `seen` images, a second name in a subfolder, and returns that.
 std::optional<Path> keep_if_further(const Path& weights, int64_t seen);

@@ -45,7 +45,6 @@ void Journal::record(int step, const StepResult& result, const History& history,
     const int64_t images = int64_t{step} * model_.training.batch;
     tell(stdout, fmt::format(" {}: {:f}, {:f} avg loss, {:f} rate, {:f} seconds, {} images, {:f} hours left\n", step,
                              result.loss, history.average_loss, rate, seconds, images, hours_left));
-    if (map) tell(stdout, fmt::format(" mean_average_precision (mAP@0.50) = {:f}\n", *map));
     log_
         << fmt::format(
                R"({}{}, "loss": {}, "average_loss": {}, "rate": {}, "gradient_norm": {}, "skipped": {}, "seconds": {:f}, "images": {}{}}})",

@@ -50,6 +50,7 @@ public:
         std::optional<float> map;
         if (is_map_due(step)) map = measure_map();
         journal_.record(step, result, history, map);
+        if (map) tell(stdout, fmt::format(" mean_average_precision (mAP@{:.2f}) = {:f}\n", job_.map_iou, *map));
 
         std::vector<std::string> suffixes;
         if (map && std::ranges::all_of(history.maps, [&](auto earlier) { return *map >= earlier.value; }))
@@ -79,7 +80,7 @@ private:
 
     float measure_map() {
         Detector detector(backend_, job_.model, replica_.weights(), backend_.traits().preferred_batch);
-        return static_cast<float>(evaluate(detector, *job_.valid, EvalSettings{}).map);
+        return static_cast<float>(evaluate(detector, *job_.valid, {.rules = {.iou_threshold = job_.map_iou}}).map);
     }
 
     // Every 100 steps as in Darknet, unless saving would then take over 2% of the run; and every ten minutes anyway.
@@ -92,11 +93,12 @@ private:
     void save(int step, const History& history, const std::vector<std::string>& suffixes) {
         const auto start = Clock::now();
         const Checkpoint checkpoint = replica_.checkpoint(step, history);
+        const CheckpointWriter writer(job_.model.graph, checkpoint);
         for (const std::string& suffix : suffixes) {
             const Path path = checkpoint_path(job_, suffix);
             try {
                 if (own_files_.insert(path).second) protect_other_runs(path, first_seen_);
-                save_checkpoint(path, job_.model.graph, checkpoint);
+                writer.save(path);
             } catch (const Error& error) {
                 fail("{}; {}", error.what(), last_good());
             }
@@ -129,7 +131,7 @@ void note_loss(History& history, int step, float loss) {
 void save_untrained(const TrainingJob& job, const Checkpoint& start) {
     const Path path = checkpoint_path(job, "last");
     protect_other_runs(path, 0);
-    save_checkpoint(path, job.model.graph, start);
+    CheckpointWriter(job.model.graph, start).save(path);
     fmt::print(stderr, "Saved {}\n", path.string());
 }
 

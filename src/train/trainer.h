@@ -10,7 +10,7 @@ struct TrainingJob {
     std::vector<std::string> names;
     DataSet train;
     std::optional<DataSet> valid;  // to measure mAP on, every `map_epochs`
-    float map_epochs = 4;
+    float map_epochs = 4, map_iou = 0.5F;
     int last_step = 0;  // at most the cfg's max_batches
     Path backup, chart;
     std::optional<Path> resumed_from;

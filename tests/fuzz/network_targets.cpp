@@ -87,7 +87,7 @@ std::vector<std::string> state_seeds() {
     std::vector<std::string> seeds;
     for (const Checkpoint& checkpoint : {bare_checkpoint(), with_history, with_momentum}) {
         const Path weights = scratch_file("net.weights", "");
-        save_checkpoint(weights, small_graph(), checkpoint);
+        CheckpointWriter(small_graph(), checkpoint).save(weights);
         seeds.push_back(read_file(state_path(weights, checkpoint.seen)));
     }
     return seeds;

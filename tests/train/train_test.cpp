@@ -33,7 +33,7 @@ TEST_CASE("the demo learns to find people in pairs that it has not seen") {
 
 TEST_CASE("training shows its progress, and its mAP is that of the weights it saves") {
     const Project project("max_batches=200 ema_alpha=0.9");
-    const Outcome outcome = project.train("new/folder", "-map -dont_show -show_imgs");
+    const Outcome outcome = project.train("new/folder", "-map -iou_thresh 0.3 -dont_show -show_imgs");
     REQUIRE(outcome.status == 0);
     CHECK_MENTIONS(outcome.err, "All 30 layers start from random weights");
     for (const char* part : {" 200: ", " avg loss, 0.010000 rate, ", " seconds, 800 images, 0.000000 hours left\n"})
@@ -42,15 +42,14 @@ TEST_CASE("training shows its progress, and its mAP is that of the weights it sa
     CHECK(!read_colour(project / "aug_0.jpg").empty());
 
     const auto map_of = [&](const std::string& name) {
-        return number_after(run_shell(project.path(), "dusknet detector map data/synth.data net.cfg new/folder/net_" +
-                                                          name + ".weights")
-                                .out,
-                            "(mAP@0.50) = ");
+        const std::string command = "dusknet detector map -iou_thresh 0.3 data/synth.data net.cfg new/folder/net_";
+        return number_after(run_shell(project.path(), command + name + ".weights").out, "(mAP@0.30) = ");
     };
     const std::string log = project.bytes("new/folder/net.jsonl");
     const double halfway = number_after(log.substr(0, log.find("{\"step\": 101")), "\"map\": "),
                  at_end = number_after(log, "\"map\": ");
     CHECK(at_end > 0);
+    CHECK(number_after(outcome.out, "(mAP@0.30) = ") == doctest::Approx(at_end));
     CHECK(map_of("final") == doctest::Approx(at_end));
     CHECK(map_of("best") == doctest::Approx(std::max(halfway, at_end)));
 }
