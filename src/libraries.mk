@@ -11,8 +11,10 @@ UNPACKED := $(abspath $(BUILD))/libraries
 MULTIARCH := $(shell $(CXX) -print-multiarch)
 UNPACKED_LIB = $(UNPACKED)/usr/lib/$(MULTIARCH)
 INCLUDES += -isystem "$(UNPACKED)/usr/include" -isystem "$(UNPACKED)/usr/include/$(MULTIARCH)"
+UNPACKED_RPATH = -Wl,-rpath,"$(UNPACKED_LIB)"
+UNPACKED_LINK_PATH = -Wl,-rpath-link,"$(UNPACKED_LIB)"
 # The libraries' own needs become the program's, since its run path does not reach theirs.
-LIBRARIES += -L"$(UNPACKED_LIB)" -Wl,-rpath,"$(UNPACKED_LIB)" -Wl,--no-as-needed,--copy-dt-needed-entries
+LIBRARIES += -L"$(UNPACKED_LIB)" $(UNPACKED_RPATH) -Wl,--no-as-needed,--copy-dt-needed-entries
 LIBRARIES_READY = $(BUILD)/libraries/$(subst $() ,+,$(MISSING))
 
 # With its own lists and cache, apt needs no root. A link to a library that is already installed is pointed there.
@@ -31,3 +33,6 @@ $(LIBRARIES_READY):
 endif
 
 LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp -lpugixml
+
+# For what leaves the checkout: the CUDA runtime is linked in, and no run path leads into $(BUILD).
+PORTABLE_LIBRARIES = $(subst -lcudart,-lcudart_static -lrt,$(subst $(UNPACKED_RPATH),$(UNPACKED_LINK_PATH),$(LIBRARIES)))
