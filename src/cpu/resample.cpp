@@ -68,6 +68,21 @@ void add_share(const float* from, float share, float* to, int channels) {
     for (int c = 0; c < channels; ++c) to[c] += share * from[c];
 }
 
+// [reorg] scatters neighbouring channels, but those that are stride^2 apart in a block of the input's depth stay so.
+void reorg_row(const step::Remap& step, int image, int y) {
+    const Shape& out = step.y.shape;
+    const Remapping& rule = step.rule;
+    const int block = rule.from.channels, gap = rule.stride * rule.stride;
+    for (int pixel = y * out.width; pixel < (y + 1) * out.width; ++pixel)
+        for (int first = 0; first < out.channels; first += block)
+            for (int c = first; c < first + gap; ++c) {
+                const Spot spot = step.inverse ? rule.target({pixel, c}) : rule.source({pixel, c});
+                const float* from = step.x.at<float>(int64_t{image} * step.x.shape.area() + spot.pixel) + spot.channel;
+                float* to = step.y.at<float>(int64_t{image} * out.area() + pixel) + c;
+                for (int i = 0; i < block; i += gap) to[i] = from[i];
+            }
+}
+
 void remap_row(const step::Remap& step, int image, int y) {
     const Shape& out = step.y.shape;
     const Remapping rule =
@@ -113,7 +128,9 @@ void unpool_row(const step::MaxPoolBack& step, int image, int row) {
 }  // namespace
 
 Operation prepare(const step::Remap& step, Team& team) {
-    return row_operation(team, step.y.shape, [step](int image, int y) { remap_row(step, image, y); });
+    const Remapping& rule = step.rule;
+    const auto row = rule.move == Move::blocks && rule.stride > 1 && rule.deep == rule.from ? reorg_row : remap_row;
+    return row_operation(team, step.y.shape, [step, row](int image, int y) { row(step, image, y); });
 }
 
 Operation prepare(const step::LocalAverage& step, Team& team) {
