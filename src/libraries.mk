@@ -1,7 +1,8 @@
 # The libraries that dusknet uses, as header:Debian package. Those that are missing are unpacked under $(BUILD).
 NEEDED = fmt/core.h:libfmt-dev hwy/highway.h:libhwy-dev stb/stb_image.h:libstb-dev png.h:libpng-dev \
     libexif/exif-data.h:libexif-dev tiffio.h:libtiff-dev yaml-cpp/yaml.h:libyaml-cpp-dev \
-    nlohmann/json.hpp:nlohmann-json3-dev pugixml.hpp:libpugixml-dev doctest/doctest.h:doctest-dev
+    nlohmann/json.hpp:nlohmann-json3-dev pugixml.hpp:libpugixml-dev utf8proc.h:libutf8proc-dev \
+    doctest/doctest.h:doctest-dev
 
 HASH := \#
 MISSING := $(strip $(shell printf '$(HASH)if !__has_include(<%s>)\n%s\n$(HASH)endif\n' $(subst :, ,$(NEEDED)) | $(CXX) -E -P -x c++ -))
@@ -32,7 +33,7 @@ $(LIBRARIES_READY):
 	@touch $@
 endif
 
-LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp -lpugixml
+LIBRARIES += -lfmt -lhwy -lstb -lpng -lexif -ltiff -lyaml-cpp -lpugixml -lutf8proc
 
 # For what leaves the checkout: the CUDA runtime is linked in, and no run path leads into $(BUILD).
 PORTABLE_LIBRARIES = $(subst -lcudart,-lcudart_static -lrt,$(subst $(UNPACKED_RPATH),$(UNPACKED_LINK_PATH),$(LIBRARIES)))

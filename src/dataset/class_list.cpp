@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/unicode.h"
 #include "dataset/list.h"
 #include "dataset/sample_cache.h"
 
@@ -44,7 +45,9 @@ std::vector<std::string> read_class_labels(DataFile data, int classes) {
     if (!data.names)
         fail("{}: needs labels=, a file with one line for each class: the word in its images' paths",
              data.path.string());
-    return read_class_names(data, classes);
+    std::vector<std::string> labels = read_class_names(data, classes);
+    for (std::string& label : labels) label = composed(label);
+    return labels;
 }
 
 DataSet open_class_list(const DataFile& data, Split split, const FrameReader& reader,
@@ -57,7 +60,7 @@ DataSet open_class_list(const DataFile& data, Split split, const FrameReader& re
         const ListEntry& entry = entries[i];
         try {
             if (!entry.problem.empty()) throw Error(entry.problem);
-            set.samples[i] = {entry.files, {{class_in_path(entry.name, labels), {0.5F, 0.5F, 1, 1}}}};
+            set.samples[i] = {entry.files, {{class_in_path(composed(entry.name), labels), {0.5F, 0.5F, 1, 1}}}};
             if (check == Check::labels) return;
             Frame frame = reader.read(entry.files);
             if (cache != nullptr) cache->offer(entry.files, std::move(frame));

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/unicode.h"
 #include "io/lettering.h"
 #include "plan/stereo_matcher.h"
 
@@ -81,6 +82,10 @@ Path locate(const Path& typed, const Path& folder) {
     const Path spelling = respelt(typed.string());
     for (const Path& path : {folder / typed, spelling, folder / spelling})
         if (std::filesystem::exists(path, absent)) return path;
+    // Files and lists that came from macOS, which finds a name in either form.
+    for (const Path other : {composed(spelling.string()), decomposed(spelling.string())})
+        for (const Path& path : {other, folder / other})
+            if (other != spelling && std::filesystem::exists(path, absent)) return path;
     return typed;
 }
 

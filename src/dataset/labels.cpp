@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/unicode.h"
 #include "dataset/partners.h"
 #include "dataset/voc_labels.h"
 
@@ -59,7 +60,7 @@ bool is_kitti_type(std::string_view word) {
 }
 
 std::string plain_name(std::string_view name) {
-    std::string plain = lower_case(name);
+    std::string plain = case_folded(name);
     std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '_'; });
     constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
         {"motorcycle", "motorbike"}, {"airplane", "aeroplane"}, {"couch", "sofa"}, {"tv", "tvmonitor"}};

@@ -6,6 +6,7 @@
 #include "cli/seer.h"
 #include "core/text.h"
 #include "io/npy.h"
+#include "support/cases.h"
 
 namespace dusknet::test {
 namespace {
@@ -130,6 +131,31 @@ TEST_CASE("switching: VOC as it is downloaded, where a difficult box is neither 
 
     seer.write("set/Annotations/1.xml", voc_file("person", 0, 100));
     CHECK_MENTIONS(seer.run("map", flags).err, "1.png: is 80x60, but its labels are for 80x100");
+}
+
+TEST_CASE("switching: an accent is the same in either Unicode form, in a class and in a path") {
+    const Seer seer("");
+    const std::string whole = "pi\u00E9ton", parted = "pie\u0301ton";
+    fs::remove_all(seer / "set/labels");
+    seer.write("set/a.names", "Pi\u00C9ton\nother\n");
+    fs::rename(seer / "set/rgb/1.png", seer / ("set/rgb/1" + parted + ".png"));
+    fs::rename(seer / "set/rgb/2.png", seer / ("set/rgb/2" + whole + ".png"));
+    seer.write("set/rgb/1" + parted + ".xml", voc_file(parted, 0));
+    seer.write("set/rgb/2" + whole + ".xml", voc_file(whole, 0));
+    seer.write("set/valid.txt", fmt::format("rgb/1{}.png\nrgb/2{}.png\n", whole, parted));
+    const Outcome outcome = seer.run("map", {});
+    CHECK_MENTIONS(outcome.out + outcome.err, "TP = 2, FP = 0, FN = 0");
+
+    // As a classifier, the model's first class has the logit 0, and its second ln 3.
+    seer.write("a.cfg", cfg_text("[net] width=8 height=8 [avgpool] [conv] filters=2 activation=linear [softmax]"));
+    const std::string old = read_file(seer / "a.weights");
+    seer.write("a.weights", old.substr(0, 20) + old.substr(32, 8) + std::string(6 * sizeof(float), '\0'));
+    seer.write("set/a.data", "labels=a.names\nvalid=valid.txt\n");
+    for (const std::string& label : {whole, parted}) {
+        seer.write("set/a.names", "other\n" + label);
+        CHECK_MENTIONS(seer.shell("dusknet classifier valid set/a.data a.cfg a.weights -nogpu -threads 1").out,
+                       "1: top 1: 1.000000");
+    }
 }
 
 TEST_CASE("switching: COCO's JSON is a list with labels, whose crowds forgive and whose ids the results keep") {
