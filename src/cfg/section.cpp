@@ -148,7 +148,9 @@ void Section::reject(std::string_view key, std::string_view text) const { throw 
 std::vector<Section> parse_sections(std::string_view text, const std::string& origin) {
     std::vector<Section> sections;
     for (const Line& line : split_lines(text, origin)) {
-        const std::string_view content = without_comment(line.text);
+        // Darknet passes over // after a number or on a line of its own. Unlike a .data file, a cfg has no paths.
+        const std::string_view content =
+            without_comment(trim(std::string_view(line.text).substr(0, line.text.find("//"))));
         if (content.empty()) continue;
         const std::string place = fmt::format("{}:{}", origin, line.number);
         if (content.starts_with('[')) {

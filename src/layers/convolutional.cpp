@@ -69,11 +69,11 @@ Value convolutional(Section& section, Builder& net) {
     const int filters = section.integer("filters", {.fallback = 1, .min = 1, .max = 1 << 20});
     const int groups = section.integer("groups", {.fallback = 1, .min = 1});
     const Window window = read_window(section);
-    const bool normalises = section.flag("batch_normalize");
+    const bool normalises = section.flag("batch_normalize") || section.flag("cbn");
     const Nonlinearity activation = read_activation(section, net, {Curve::logistic});
-    net.refuse_switches({"xnor", "binary", "bin_output", "antialiasing", "coordconv", "cbn", "deform", "sway", "rotate",
+    net.refuse_switches({"xnor", "binary", "bin_output", "antialiasing", "coordconv", "deform", "sway", "rotate",
                          "stretch", "stretch_sway"});
-    net.refuse_in_training({"assisted_excitation", "grad_centr", "reverse"});
+    net.refuse_in_training({"assisted_excitation", "grad_centr", "reverse", "cbn", "clip"});
     section.ignore({"stream", "wait_stream"});  // the plan chooses its own
     net.layer().flipped = section.flag("flipped");
     const char* share_key = section.has("share_index") ? "share_index" : "share";

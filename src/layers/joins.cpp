@@ -40,6 +40,7 @@ Value route(Section& section, Builder& net) {
     std::vector<Value> parts = maps_of_one_size(section, net, "layers");
     const int groups = section.integer("groups", {.fallback = 1, .min = 1});
     const int group = section.integer("group_id", {.fallback = 0, .min = 0, .max = groups - 1});
+    section.ignore({"stream", "wait_stream"});
     for (Value& part : parts) {
         if (part.shape.channels % groups != 0)
             section.reject("groups", fmt::format("groups={} does not divide {} channels", groups, part.shape.channels));

@@ -56,7 +56,7 @@ Value pool(Section& section, Builder& net) {
     const int padding = section.integer("padding", {.fallback = window.size - 1, .min = 0, .max = 2 * window.size - 2});
     window.padding = padding / 2;
     section.ignore({"pad"});
-    net.refuse_switches({"maxpool_depth", "antialiasing"});
+    net.refuse_switches({"maxpool_depth", "maxpool_zero_nonmax", "antialiasing"});
 
     const int reach = padding - window.size;
     if (x.shape.width + reach < 0 || x.shape.height + reach < 0)

@@ -71,13 +71,19 @@ void read_training(Section& section, Section& last_head, Builder& net) {
         it.augmentation.min_crop = 1.0F * section.integer("min_crop", {.fallback = width, .min = 1}) / width;
         it.augmentation.max_crop = 1.0F * section.integer("max_crop", {.fallback = 2 * width, .min = 1}) / width;
         it.augmentation.aspect = largest_factor(section, "aspect");
+        if (section.integer("time_steps", {.fallback = 1}) != 1)
+            section.reject("time_steps", "training on sequences is not implemented; remove the line");
         it.label_smoothing = section.number("label_smooth_eps", {.fallback = 0, .min = 0, .max = 1});
     });
-    net.refuse_in_training({"mixup", "cutmix", "blur", "gaussian_noise", "adversarial_lr", "track", "contrastive"});
+    net.refuse_in_training({"mixup", "cutmix", "blur", "gaussian_noise", "adversarial_lr", "track", "contrastive",
+                            "mosaic_bound", "attention", "unsupervised", "weights_reject_freq", "equidistant_point",
+                            "badlabels_rejection_percentage", "num_sigmas_reject_badlabels"});
     // Darknet ignores these, or they steer its own arithmetic or switches that are refused above.
     section.ignore({"inputs", "augment_speed", "contrastive_jit_flip", "contrastive_color", "max_epochs", "seen",
                     "loss_scale", "try_fix_nan", "max_chart_loss", "workspace_size_limit_MB", "optimized_memory",
-                    "use_cuda_graph"});
+                    "use_cuda_graph", "dynamic_minibatch", "resize_step", "show_receptive_field",
+                    "sequential_subdivisions", "seq_scales"});
+    section.ignore({"random", "center", "min_ratio", "max_ratio", "notruth"});  // pjreddie's, which AlexeyAB's ignores
 }
 
 }  // namespace dusknet::layers

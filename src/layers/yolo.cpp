@@ -15,7 +15,10 @@ void read_anchors(Section& section, int width, int height, DetectionHead& head) 
     section.required_text("anchors");
     const std::vector<float> anchors = section.numbers("anchors");
     const int pairs = static_cast<int>(anchors.size() / 2);
+    std::vector<int> mask = head.coding == Coding::yolo ? section.integers("mask") : std::vector<int>();
     head.anchor_count = section.integer("num", {.fallback = pairs, .min = 1, .max = DetectionHead::max_anchors});
+    // Darknet makes the missing ones half a pixel wide, so they matter only if a mask picks them.
+    if (!mask.empty() && std::ranges::max(mask) < pairs) head.anchor_count = std::min(head.anchor_count, pairs);
     if (anchors.size() % 2 != 0 || pairs < head.anchor_count || pairs == 0)
         section.reject("anchors",
                        fmt::format("anchors has {} numbers, but needs a width and a height for each of num={}",
@@ -28,7 +31,6 @@ void read_anchors(Section& section, int width, int height, DetectionHead& head) 
         head.anchor_height[i] = anchors[2 * i + 1] / height;
     }
 
-    std::vector<int> mask = head.coding == Coding::yolo ? section.integers("mask") : std::vector<int>();
     if (mask.empty()) {
         mask.resize(head.anchor_count);
         std::iota(mask.begin(), mask.end(), 0);
@@ -63,7 +65,6 @@ void read_loss(Section& section, Builder& net, DetectionHead& head) {
         section.choice<int>("iou_thresh_kind", 0, {{"iou", 0}});
     });
     net.refuse_in_training({"focal_loss"});
-    section.ignore({"uc_normalizer", "beta1"});  // which Darknet's [yolo] does not read
 }
 
 // Each class counts as much as the commonest, up to max_delta times its due.
@@ -100,6 +101,10 @@ Value yolo(Section& section, Builder& net) {
     read_anchors(section, model.width, model.height, head);
     ignore_loader_keys(section);
     read_loss(section, net, head);
+    // Darknet's [yolo] does not read these, which cfgs keep from [Gaussian_yolo] and [region].
+    section.ignore({"uc_normalizer", "beta1", "bias_match", "coords", "softmax", "rescore", "absolute", "thresh",
+                    "object_scale", "noobject_scale", "class_scale", "coord_scale"});
+    section.ignore({"show_details", "map"});  // its log, and class numbers that only [region]'s tree uses
     model.nms_exponent = read_nms_exponent(section);
     net.layer().detail = fmt::format("mask {}", fmt::join(head.mask, head.mask + head.slot_count, ","));
     return emit_head(section, net, {.head = head, .class_weights = read_class_weights(section, net, head.max_delta)});
@@ -123,6 +128,7 @@ Value region(Section& section, Builder& net) {
     net.refuse_in_training({"focal_loss"});
     ignore_loader_keys(section);
     section.ignore({"absolute", "log", "sqrt", "mask_scale", "map"});  // no effect in Darknet, without a tree or masks
+    section.ignore({"ignore_thresh", "truth_thresh"});                 // [yolo]'s
     net.layer().detail = fmt::format("{} anchors", head.slot_count);
     return emit_head(section, net, {head});
 }

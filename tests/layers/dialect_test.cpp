@@ -3,6 +3,7 @@
 
 #include "cpu/backend.h"
 #include "io/weights.h"
+#include "layers/builder.h"
 #include "layers/read_model.h"
 #include "plan/executor.h"
 #include "support/cases.h"
@@ -70,6 +71,14 @@ TEST_CASE("dialect: reorg3d is space to depth, and reorg the same with its shape
                {0, 2,  4,  6,  16, 18, 20, 22, 1, 3,  5,  7,  17, 19, 21, 23,
                 8, 10, 12, 14, 24, 26, 28, 30, 9, 11, 13, 15, 25, 27, 29, 31});
     check_near(run("width=2 height=1 channels=2 [reorg] extra=1", {1, 2, 3, 4}), {1, 2, 3, 4, 0});
+}
+
+TEST_CASE("dialect: reorg of many channels is reorg3d of the buffer read as fewer and larger ones") {
+    const Floats input = counting(6 * 12 * 36);
+    check_near(run("width=6 height=12 channels=36 [reorg] stride=2", input),
+               run("width=12 height=24 channels=9 [reorg3d] stride=2", input));
+    check_near(run("width=6 height=12 channels=36 [reorg] stride=3", input),
+               run("width=18 height=36 channels=4 [reorg3d] stride=3", input));
 }
 
 TEST_CASE("dialect: crop takes the centre, rounding down, and maps x to 2x - 1") {
@@ -213,6 +222,35 @@ TEST_CASE("dialect: region's anchors are in cells") {
         const DetectionHead& head = it.graph.head(it.graph.heads()[0]);
         CHECK((head.anchor_width[0] == 2.0F / columns && head.anchor_height[0] == 0.75F));
     }
+}
+
+TEST_CASE("dialect: num may count anchors that are missing, unless a mask picks one") {
+    const std::string head = "[yolo] classes=1 anchors=1,1,3,2 num=9 mask=";
+    const Graph graph = model_of("[net] width=6 height=4 channels=6 " + head + "1").graph;
+    const DetectionHead& it = graph.head(graph.heads()[0]);
+    CHECK((it.anchor_count == 2 && it.anchor_width[it.mask[0]] == 0.5F));
+    CHECK_MENTIONS(error_in(head + "2"), "a width and a height for each of num=9");
+}
+
+TEST_CASE("dialect: Darknet's keys that cannot change a detection do not stop one") {
+    const auto faults = [](const std::string& net, const std::string& layers) {
+        return model_of("[net] width=2 height=2 " + net + " [conv] filters=6 " + layers + " classes=1 anchors=1,1")
+            .training_faults.size();
+    };
+    CHECK(faults("time_steps=1 dynamic_minibatch=1 resize_step=32 show_receptive_field=1 random=1 mosaic_bound=0",
+                 "[route] layers=0 stream=1 [yolo] show_details=0 bias_match=1 coords=4 softmax=1 object_scale=5") ==
+          0);
+    CHECK(faults("", "[region] ignore_thresh=.7 truth_thresh=1") == 0);
+    CHECK(faults("time_steps=4 mosaic_bound=1 attention=1 equidistant_point=9", "clip=1 [yolo]") == 5);
+    check_near(run("width=1 height=1 channels=1 [conv] cbn=1 activation=linear", {5}, file_of({10, 2, 1, 4, 1})), {14});
+}
+
+TEST_CASE("dialect: // starts a comment") {
+    const Model model = parse_model(
+        "// mine\n[net]\nwidth=8// or 16\nheight=4 // http://a#b\n//[maxpool]\n[conv] // first\nfilters=2 # a // b\n",
+        "a");
+    CHECK(model.graph.layers.size() == 1);
+    CHECK(to_string(model.graph.nodes.back().shape) == "8x4x2");
 }
 
 TEST_CASE("dialect: rare classes count for more, up to max_delta") {
