@@ -27,11 +27,14 @@ std::optional<Resizing> resizing_of(const Node& node, const Node& input, std::ve
         const Window& it = convolution->window;
         return Resizing{false, it.stride_x, it.stride_y, 2 * it.padding / it.dilation - it.size};
     }
-    if (const auto* pool = std::get_if<op::MaxPool>(&node.op)) {
-        const Window& it = pool->window;  // which keeps only the padding in front
+    const auto pooling = [&](const Window& it) {  // which keeps only the padding in front
         const int padding = sections[node.layer + 1].integer("padding", {.fallback = it.size - 1});
         return Resizing{false, it.stride_x, it.stride_y, padding - it.size};
-    }
+    };
+    if (const auto* pool = std::get_if<op::MaxPool>(&node.op)) return pooling(pool->window);
+    if (const auto* pool = std::get_if<op::LocalAverage>(&node.op)) return pooling(pool->window);
+    if (const auto* sum = std::get_if<op::SumBlocks>(&node.op))
+        return Resizing{false, sum->stride, sum->stride, -sum->stride};
     if (const auto* remap = std::get_if<op::Remap>(&node.op);
         remap != nullptr && !remap->inverse && remap->rule.stride > 1)
         return Resizing{false, remap->rule.stride, remap->rule.stride, -remap->rule.stride};

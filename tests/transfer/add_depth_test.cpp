@@ -6,6 +6,7 @@
 #include "support/cases.h"
 #include "support/reference.h"
 #include "train/project.h"
+#include "transfer/copier.h"
 #include "transfer/joins.h"
 #include "transfer/networks.h"
 
@@ -62,6 +63,24 @@ TEST_CASE("add_depth keeps the outputs of detectors of any geometry, at any inpu
     }
     checked_join(save_network(folder, "old", pyramid()));
     checked_join(save_network(folder, "old", read_model(project_file("cfg/rgb-only-tiny.cfg"))));
+}
+
+TEST_CASE("add_depth follows each of Darknet's sections to the head's branch") {
+    const Scratch folder;
+    const std::string start = "[net] width=32 height=24 " + conv("stride=2") + conv("");
+    const std::string region = "[conv] filters=6 activation=linear [region] classes=1 anchors=1,2 softmax=1";
+    for (const char* middle : {"[reorg] stride=2", "[reorg3d] stride=2", "[local_avgpool] size=3 stride=2",
+                               "[local_avgpool] size=3 padding=0", "[upsample] stride=-2", "[sam] from=0",
+                               "[batchnorm]", "[route] layers=0,-1 groups=2 group_id=1",
+                               "[shortcut] from=0,-1 weights_type=per_channel weights_normalization=softmax",
+                               "[conv] filters=1 [scale_channels] from=-2 scale_wh=1",
+                               "[maxpool] stride=2 [shortcut] from=0 activation=elu"}) {
+        CAPTURE(middle);
+        const std::string tail = " [route] layers=-1,-1 " + conv("name=branch") + conv("") + "[sam] from=branch ";
+        const Network colour = save_network(folder, "old", fmt::format("{}{}{}{}", start, middle, tail, region));
+        CHECK(joined_layers(colour.model) == std::vector{find_layer(colour.model.graph, "branch").value()});
+        checked_join(colour);
+    }
 }
 
 TEST_CASE("depth joins where each branch begins, but not in a frozen layer") {

@@ -60,6 +60,19 @@ TEST_CASE("a colour model keeps its output however a second stream joins it") {
         CHECK_MENTIONS(depth_first.account, part);
 }
 
+TEST_CASE("a stream may join before any of Darknet's sections that keep channels apart") {
+    const Scratch folder;
+    const std::string first = net + conv("a", 8), depth = "[input] " + conv("d", 4);
+    for (const char* middle : {"[reorg] stride=2 ", "[reorg3d] stride=2 ", "[local_avgpool] size=3 stride=2 ",
+                               "[upsample] stride=-2 ", "[crop] crop_width=9 crop_height=7 noadjust=1 "}) {
+        const Network old = save_network(folder, "old", first + middle + conv("c", 3));
+        for (const char* join : {"[route] layers=d,a ", "[acw] layers=a,d "}) {
+            const std::string cfg = fmt::format("{}{}{}{}{}", first, depth, join, middle, conv("c", 3));
+            CHECK_MESSAGE(relative_error(transfer(folder, cfg, {"old"}).outputs(), old.outputs()) < 1e-6, cfg);
+        }
+    }
+}
+
 TEST_CASE("channels are followed through pooling, sums and groups, and to the input itself") {
     const Scratch folder;
     const auto keeps_output = [&](const std::string& before, const std::string& after) {
