@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/image_file.h"
+#include "io/weights.h"
 #include "support/cases.h"
 #include "train/project.h"
 #include "train/replica.h"
@@ -104,6 +105,23 @@ TEST_CASE("random= varies the size every ten steps, and a pause ends") {
     CHECK(widths == std::set{32, 40, 48, 56});
     CHECK(stage_of(model, 1, 14).paused_layers == 30);
     CHECK(stage_of(model, 1, 15).paused_layers == 0);
+}
+
+TEST_CASE("region holds boxes to their anchors until it has seen 12,800 images") {
+    const Project project;
+    // With its four scales at 0, that pull is the whole loss.
+    const Model model = model_of(
+        "[net] width=8 height=8 batch=4 max_batches=3201 [conv] filters=6 activation=linear [region] classes=1 "
+        "anchors=1,1 object_scale=0 noobject_scale=0 class_scale=0 coord_scale=0");
+    project.write("net.cfg", model.text);
+    AtomicFile file(project / "start.weights");
+    write_weights(file, model.graph, random_weights(model.graph), 12800 - 2 * 4);
+    file.commit();
+    const Outcome outcome = project.train("a", "start.weights -threads 1");
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    const std::string log = project.bytes("a/net.jsonl");
+    CHECK(number_after(log, "3199, \"loss\": ") > 0);
+    CHECK(number_after(log, "3200, \"loss\": ") == 0);
 }
 
 TEST_CASE("memory stays flat over a long run") {
