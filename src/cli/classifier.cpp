@@ -3,96 +3,77 @@
 
 #include "cli/darknet_flags.h"
 #include "cli/data_flags.h"
+#include "cli/detector_job.h"
 #include "cli/device.h"
 #include "dataset/class_list.h"
 #include "detect/standard_input.h"
-#include "io/weights.h"
-#include "layers/read_model.h"
+#include "eval/evaluate.h"
 
 namespace dusknet::cli {
 namespace {
 
-Model read_classifier(const Path& cfg) {
-    Model model = read_model(cfg);
-    model.require_classifier();
-    return model;
+int read_top(Section& flags, const DetectorJob& job) {
+    return std::min(job.model.classes, flags.integer("t", {.fallback = job.data.top, .min = 1}));
 }
 
-struct ClassifierJob {
-    explicit ClassifierJob(Arguments& arguments)
-        : backend(open_device(arguments.flags)),
-          data(read_data_file(arguments.positional[0], arguments.flags)),
-          model(read_classifier(arguments.positional[1])),
-          top(std::min(model.classes, arguments.flags.integer("t", {.fallback = data.top, .min = 1}))),
-          reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, backend.get()),
-          weights(read_weights(arguments.positional[2], model.graph)) {}
-
-    // Calls receive(answer) for each sample that could be read, with its `top` classes, the best first.
-    // The others are named on standard error, and make the exit status 1.
-    int run(SampleSource& source, size_t samples, const std::function<void(const Answer&)>& receive) const {
-        Detector network(*backend, model, weights,
-                         static_cast<int>(std::clamp<size_t>(samples, 1, backend->traits().preferred_batch)));
-        int status = 0;
-        const auto sort_out = [&](std::span<Answer> answers) {
-            for (Answer& answer : answers) {
-                if (!answer.entry.problem.empty()) {
-                    fmt::print(stderr, "error: {}\n", answer.entry.problem);
-                    status = 1;
-                    continue;
-                }
-                std::ranges::stable_sort(answer.detections, std::greater(), &Detection::score);
-                answer.detections.resize(top);
-                receive(answer);
-            }
-            std::fflush(stdout);
-        };
-        run_list(network, {}, source, {[&](const SampleFiles& files) { return reader.read(files); }, sort_out});
-        return status;
-    }
-
-    std::unique_ptr<Backend> backend;
-    DataFile data;
-    Model model;
-    int top;
-    FrameReader reader;
-    Weights weights;
-};
+std::vector<Detection> best_classes(std::vector<Detection> classes, int top) {
+    std::ranges::stable_sort(classes, std::greater(), &Detection::score);
+    classes.resize(top);
+    return classes;
+}
 
 int predict(Arguments& arguments) {
-    ClassifierJob job(arguments);
+    DetectorJob job(arguments, FrameReader::Distances::unwanted, &Model::require_classifier);
+    const int top = read_top(arguments.flags, job);
     if (!job.data.names) job.data.names = job.data.labels;
     const std::vector<std::string> names = read_class_names(job.data, job.model.classes);
-    const auto print = [&](const Answer& answer) {
-        fmt::print("{}: Predicted in {:f} milli-seconds.\n", answer.entry.name, answer.milliseconds);
-        for (const Detection& it : answer.detections) fmt::print("{}: {:f}\n", names[it.class_id], it.score);
+
+    int status = 0;
+    const auto print = [&](std::span<Answer> answers) {
+        for (const Answer& answer : answers) {
+            if (!answer.entry.problem.empty()) {
+                fmt::print(stderr, "error: {}\n", answer.entry.problem);
+                status = 1;
+                continue;
+            }
+            fmt::print("{}: Predicted in {:f} milli-seconds.\n", answer.entry.name, answer.milliseconds);
+            for (const Detection& it : best_classes(answer.detections, top))
+                fmt::print("{}: {:f}\n", names[it.class_id], it.score);
+        }
+        std::fflush(stdout);
+    };
+    const auto run = [&](SampleSource& source, size_t samples) {
+        Detector network = job.make_detector(samples);
+        run_list(network, {}, source, {[&](const SampleFiles& files) { return job.reader.read(files); }, print});
+        return status;
     };
     const std::vector<std::string_view> files(arguments.positional.begin() + 3, arguments.positional.end());
     if (files.empty()) {
         StandardInput input(job.reader.layout(), job.data.path.parent_path());
-        return job.run(input, input.waiting(job.backend->traits().preferred_batch), print);
+        return run(input, input.waiting(job.backend->traits().preferred_batch));
     }
     FixedSamples one({ListParser(job.reader.layout(), {Path()}).entry_for(files, "")});
-    return job.run(one, 1, print);
+    return run(one, 1);
 }
 
 int validate(Arguments& arguments) {
-    const ClassifierJob job(arguments);
-    const DataSet set = open_class_list(job.data, Split::valid, job.reader,
-                                        read_class_labels(job.data, job.model.classes), Check::labels);
-    std::vector<ListEntry> entries;
-    entries.reserve(set.samples.size());
-    for (const Sample& sample : set.samples)
-        entries.push_back({sample.files, std::to_string(sample.labels[0].class_id)});
-    FixedSamples source(std::move(entries));
+    DetectorJob job(arguments, FrameReader::Distances::unwanted, &Model::require_classifier);
+    const int top = read_top(arguments.flags, job);
+    const std::vector<std::string> labels = read_class_labels(job.data, job.model.classes);
+    const DataSet set = open_class_list(job.data, Split::valid, job.reader, labels, Check::labels);
+    Detector network = job.make_detector(set.samples.size());
     int seen = 0;
     double best_right = 0, any_right = 0;
-    return job.run(source, set.samples.size(), [&](const Answer& answer) {
-        const int truth = std::stoi(answer.entry.name);
-        best_right += answer.detections[0].class_id == truth ? 1 : 0;
-        any_right += std::ranges::count(answer.detections, truth, &Detection::class_id);
+    detect_each(network, set, {}, [&](ImageResult result) {
+        const std::vector<Detection> best = best_classes(std::move(result.detections), top);
+        const int truth = result.labels[0].class_id;
+        best_right += best[0].class_id == truth ? 1 : 0;
+        any_right += std::ranges::count(best, truth, &Detection::class_id);
         ++seen;
-        fmt::print("{}: top 1: {:f}, top {}: {:f}\n", seen - 1, best_right / seen, job.top, any_right / seen);
+        fmt::print("{}: top 1: {:f}, top {}: {:f}\n", seen - 1, best_right / seen, top, any_right / seen);
+        std::fflush(stdout);
     });
+    return 0;
 }
 
 std::vector<Flag> classifier_flags() {

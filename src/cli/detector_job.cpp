@@ -12,9 +12,9 @@
 namespace dusknet::cli {
 namespace {
 
-Model read_detector_model(const Path& cfg) {
+Model read_model_of_kind(const Path& cfg, void (Model::*require_kind)() const) {
     Model model = read_model(cfg);
-    model.require_detector();
+    (model.*require_kind)();
     return model;
 }
 
@@ -44,11 +44,11 @@ DetectSettings read_detect_settings(Section& flags, const DetectSettings& usual)
             flags.number("nms", {.fallback = usual.nms, .min = 0, .max = 1}), flags.flag("letter_box")};
 }
 
-DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances)
+DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances, void (Model::*require_kind)() const)
     : backend(open_device(arguments.flags)),
       data(read_data_file(arguments.positional[0], arguments.flags)),
-      model(read_detector_model(arguments.positional[1])),
-      names(class_names(data, model.classes)),
+      model(read_model_of_kind(arguments.positional[1], require_kind)),
+      names(model.graph.softmax() == nullptr ? class_names(data, model.classes) : std::vector<std::string>()),
       reader(model.graph.input_specs(), data.frames, distances, backend.get()),
       weights(read_weights(arguments.positional[2], model.graph)) {
     protect_data(arguments.flags, data);

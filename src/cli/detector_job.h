@@ -14,12 +14,13 @@ struct DetectorJob {
     std::unique_ptr<Backend> backend;
     DataFile data;
     Model model;
-    std::vector<std::string> names;
+    std::vector<std::string> names;  // empty for a classifier, whose commands read names= or labels=
     FrameReader reader;
     Weights weights;
 
     // For DATA CFG WEIGHTS. An empty DATA stands for COCO's names if the cfg has 80 classes, as in `darknet detect`.
-    DetectorJob(Arguments& arguments, FrameReader::Distances distances);
+    DetectorJob(Arguments& arguments, FrameReader::Distances distances,
+                void (Model::*require_kind)() const = &Model::require_detector);
 
     // In batches that suit the device and are no larger than the list. The weights move into it.
     Detector make_detector(size_t samples);
