@@ -64,7 +64,7 @@ int validate(Arguments& arguments) {
     Detector network = job.make_detector(set.samples.size());
     int seen = 0;
     double best_right = 0, any_right = 0;
-    detect_each(network, set, {}, [&](ImageResult result) {
+    detect_each(network, set, {}, [&](ImageResult result, const Frame& /*frame*/) {
         const std::vector<Detection> best = best_classes(std::move(result.detections), top);
         const int truth = result.labels[0].class_id;
         best_right += best[0].class_id == truth ? 1 : 0;

@@ -34,14 +34,19 @@ std::vector<std::string> class_names(const DataFile& data, int classes) {
 std::vector<Flag> detector_flags() {
     return std::vector<Flag>{
                {"thresh", "T", "keep scores above this (default: 0.25; in valid, 0.005; in recall, 0.001)"},
-               {"nms", "T", "drop a box that overlaps a better one by more (default: 0.45; VOC and COCO files, 0.6)"},
-               {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"}} +
+               {"nms", "T",
+                "drop a box that overlaps a better one by more (default: 0.45; for VOC files and COCO, 0.6)"},
+               {"letter_box", "", "keep the image's shape and pad it, instead of stretching it"},
+               {"blank", "colour|depth",
+                "hide one stream from the network: colour is black, or depth has no readings"}} +
            data_flags() + device_flags();
 }
 
 DetectSettings read_detect_settings(Section& flags, const DetectSettings& usual) {
     return {flags.number("thresh", {.fallback = usual.threshold, .min = 0, .max = 1}),
-            flags.number("nms", {.fallback = usual.nms, .min = 0, .max = 1}), flags.flag("letter_box")};
+            flags.number("nms", {.fallback = usual.nms, .min = 0, .max = 1}), flags.flag("letter_box"), usual.proposals,
+            flags.choice("blank", Blank::none,
+                         {{"colour", Blank::colour}, {"color", Blank::colour}, {"depth", Blank::depth}})};
 }
 
 DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances, void (Model::*require_kind)() const)

@@ -1,67 +1,48 @@
-#include <algorithm>
-
 #include "cli/darknet_flags.h"
+#include "cli/data_flags.h"
 #include "cli/detector_job.h"
-#include "core/error.h"
-#include "core/text.h"
-#include "dataset/open.h"
-#include "eval/evaluate.h"
+#include "eval/curves.h"
 #include "eval/report.h"
+#include "eval/worst_frames.h"
+#include "io/image_file.h"
 
 namespace dusknet::cli {
 namespace {
 
-EvalSettings read_settings(Section& flags) {
-    const DetectSettings detect = read_detect_settings(flags);
-    const ScoreRules rules{flags.number("iou_thresh", {.fallback = ScoreRules().iou_threshold, .min = 0, .max = 1}),
-                           flags.integer("points", {.fallback = 0, .min = 0, .max = 100'000}), detect.threshold};
-    if (rules.points == 1) flags.reject("points", "give 0 for the whole area, 11 for VOC 2007 or 101 as COCO does");
-    return {rules, detect.nms, detect.letterbox};
-}
-
-// Labels alone. They are read before the detector runs, so that a fault in them costs no time.
-std::vector<KittiImage> read_kitti_images(const DataSet& set, std::span<const std::string> names) {
-    if (std::ranges::none_of(names, is_kitti_class))
-        fail("-metric kitti needs a class named Car, Pedestrian or Cyclist");
-    std::vector<KittiImage> images(set.samples.size());
-    for (size_t i = 0; i < images.size(); ++i)
-        if (const auto path = find_label_file(set.samples[i].files.first))
-            images[i].objects = read_kitti_objects(*path);
-    return images;
-}
-
-void add_detections(KittiImage& image, const ImageResult& result, std::span<const std::string> names) {
-    for (const auto& [class_id, score, box] : result.detections)
-        image.detections.push_back({lower_case(names[class_id]), score, in_pixels(box, result.width, result.height)});
+void print_worst(std::span<const WorstFrame> frames) {
+    fmt::print("\n{}", frames.empty() ? " No frame has a miss or a false box.\n" : "");
+    for (const auto& [picture, image, misses, false_boxes] : frames)
+        fmt::print(" {}: {} missed and {} false in {}\n", picture.string(), misses, false_boxes, image.string());
 }
 
 int run(Arguments& arguments) {
-    DetectorJob job(arguments, FrameReader::Distances::unwanted);
-    EvalSettings settings = read_settings(arguments.flags);
+    using Distances = FrameReader::Distances;
+    Section& flags = arguments.flags;
+    DetectorJob job(arguments, flags.flag("distances") ? Distances::wanted : Distances::unwanted);
+    const Metric metric = read_metric(flags);
+    const EvalSettings settings = read_eval_settings(flags, read_detect_settings(flags, {.nms = usual_nms(metric)}));
     const auto json = open_out_flag(arguments);
-    const DataSet set = open_data_set(job.data, Split::valid, job.reader, job.names, Check::labels);
-    if (job.data.difficult)
-        settings.difficult = open_data_set(job.data, Split::difficult, job.reader, job.names, Check::labels).samples;
+    const auto chart = output_flag(arguments, "chart");
+    const auto worst = flags.text("worst");
+    const int worst_count = flags.integer("worst_count", {.fallback = 20, .min = 1});
+    if (!worst && flags.has("worst_count")) flags.reject("worst_count", "needs -worst DIR, for the pictures");
+    const ValidationSet set = open_validation_set(job.data, job.reader, job.names, metric);
+    if (worst) prepare_folder(*worst);
 
-    const bool by_kitti_rules = arguments.flags.choice("metric", false, {{"voc", false}, {"kitti", true}});
-    std::vector<KittiImage> kitti_images;
-    if (by_kitti_rules) kitti_images = read_kitti_images(set, job.names);
-
-    Detector detector = job.make_detector(set.samples.size());
-    const std::vector<ImageResult> results = detect_for_scoring(detector, set, settings);
-    const Scores scores = score(results, job.model.classes, settings.rules);
-    std::vector<KittiScore> kitti;
-    if (by_kitti_rules) {
-        for (size_t i = 0; i < results.size(); ++i) add_detections(kitti_images[i], results[i], job.names);
-        const bool overlap_is_given = arguments.flags.has("iou_thresh");
-        kitti = score_kitti(kitti_images, job.names,
-                            overlap_is_given ? std::optional<double>(settings.rules.iou_threshold) : std::nullopt);
-    }
-    fmt::print("{}{}", printed_scores(scores, settings.rules, job.names), printed_scores(kitti));
+    Detector detector = job.make_detector(set.data.samples.size());
+    const Evaluation evaluation = run_evaluation(detector, set, settings);
+    fmt::print("{}", printed(evaluation));
+    const std::string figures = json || chart ? json_of(evaluation) : "";
     if (json) {
-        json->write(json_scores(scores, settings.rules, job.names, kitti));
+        json->write(figures);
         json->commit();
     }
+    if (chart) {
+        Curves curves = read_curves(figures, "the figures");
+        curves.label = Path(arguments.positional[2]).stem().string();
+        write_image(*chart, draw_curves({&curves, 1}));
+    }
+    if (worst) print_worst(save_worst_frames(evaluation, set.data, *worst, worst_count));
     return 0;
 }
 
@@ -71,8 +52,12 @@ const Registration registration([] {
         with_darknet_flags(
             std::vector<Flag>{{"iou_thresh", "T", "a hit overlaps its label by more than this (default: 0.5)"},
                               {"points", "N", "recall points of AP, such as 11 or 101 (default: 0, the area)"},
-                              {"metric", "voc|kitti", "kitti adds that benchmark's table to the usual figures"},
-                              {"out", "FILE", "save all figures and curves as JSON"}} +
+                              {"metric", "voc|coco|kitti", "coco and kitti add their tables to the usual figures"},
+                              {"distances", "", "give results by distance even if the network reads no depth"},
+                              {"out", "FILE", "save all figures and curves as JSON, which `detector plot` compares"},
+                              {"chart", "FILE", "draw the precision-recall and miss rate curves, as .png or .jpg"},
+                              {"worst", "DIR", "save pictures of the frames with the most misses and false boxes"},
+                              {"worst_count", "N", "how many of them (default: 20)"}} +
             detector_flags()),
         run};
 });

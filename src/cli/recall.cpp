@@ -18,7 +18,7 @@ int run(Arguments& arguments) {
 
     size_t images = 0, proposals = 0, labels = 0, found = 0;
     double overlaps = 0;
-    detect_each(detector, set, settings, [&](const ImageResult& image) {
+    detect_each(detector, set, settings, [&](const ImageResult& image, const Frame& /*frame*/) {
         for (const Label& label : image.labels) {
             float best = 0;
             for (const Detection& proposal : image.detections) best = std::max(best, iou(proposal.box, label.box));

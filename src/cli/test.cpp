@@ -36,6 +36,7 @@ public:
           overwrites_labels_(arguments.flags.flag("overwrite_labels")),
           extended_(arguments.flags.flag("ext_output")),
           show_second_(arguments.flags.flag("show_depth")),
+          centres_(arguments.flags.flag("centres") || arguments.flags.flag("centers")),
           picture_(output_flag(arguments, "picture").value_or("predictions.jpg")),
           picture_folder_(arguments.flags.text("pictures")),
           json_(open_out_flag(arguments)) {
@@ -51,7 +52,7 @@ public:
             if (!picture_folder_ || !answer.entry.problem.empty()) return;
             // Numbered, since images of several folders may share a name.
             const Path name = fmt::format("{:06}_{}.jpg", seen_ + i + 1, answer.entry.files.first.stem().string());
-            write_image(*picture_folder_ / name, draw_objects(answer.frame, objects[i], show_second_));
+            write_image(*picture_folder_ / name, draw_objects(answer.frame, objects[i], show_second_, centres_));
         });
         for (size_t i = 0; i < answers.size(); ++i) report(answers[i], std::move(objects[i]));
         std::fflush(stdout);
@@ -61,7 +62,7 @@ public:
     // the prompt finds it on disk.
     void catch_up() {
         if (const auto last = std::exchange(undrawn_, {}))
-            attempt([&] { write_image(picture_, draw_objects(last->first, last->second, show_second_)); });
+            attempt([&] { write_image(picture_, draw_objects(last->first, last->second, show_second_, centres_)); });
         prompt();
         std::fflush(stdout);
     }
@@ -116,7 +117,7 @@ private:
 
     std::span<const std::string> names_;
     std::string after_prompt_;  // empty unless the samples come from standard input
-    bool saves_labels_, overwrites_labels_, extended_, show_second_;
+    bool saves_labels_, overwrites_labels_, extended_, show_second_, centres_;
     Path picture_;
     std::optional<Path> picture_folder_;
     std::unique_ptr<AtomicFile> json_;
@@ -172,7 +173,9 @@ std::vector<Flag> test_flags() {
                           {"overwrite_labels", "", "let -save_labels replace label files"},
                           {"picture", "FILE", "where the last picture goes (default: predictions.jpg)"},
                           {"pictures", "DIR", "also save every image's picture"},
-                          {"show_depth", "", "draw the boxes on the depth image too, beside the colour one"}} +
+                          {"show_depth", "", "draw the boxes on the depth image too, beside the colour one"},
+                          {"centres", "", "draw a dot at each box's centre instead, for crowds"},
+                          {"centers", "", "the same"}} +
         detector_flags());
 }
 

@@ -10,6 +10,7 @@
 #include "dataset/advice.h"
 #include "dataset/class_list.h"
 #include "dataset/sample_cache.h"
+#include "eval/validation_set.h"
 #include "layers/read_model.h"
 #include "train/start.h"
 #include "train/trainer.h"
@@ -92,7 +93,8 @@ TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, B
     job.train = classifies ? open_class_list(data, Split::train, reader, job.names, Check::everything, job.cache.get())
                            : open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
     if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
-    if (flags.flag("map")) job.valid = open_data_set(data, Split::valid, reader, job.names);
+    if (flags.flag("map"))
+        job.valid = open_validation_set(data, reader, job.names, Metric::voc, Check::everything).data;
     if (group.rank == 0 && !classifies) print_warnings(training_advice(model, job.train, job.names));
     if (group.rank == 0 && job.valid) print_warnings(validation_advice(job.train, *job.valid));
     return job;

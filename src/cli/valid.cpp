@@ -3,8 +3,9 @@
 #include "core/error.h"
 #include "dataset/open.h"
 #include "detect/run_list.h"
-#include "eval/evaluate.h"
+#include "eval/coco_scores.h"
 #include "eval/result_files.h"
+#include "eval/scores.h"
 
 namespace dusknet::cli {
 namespace {
@@ -15,7 +16,7 @@ int run(Arguments& arguments) {
     const ResultFormat format = result_format(job.data, listing);
     // Darknet's `valid` suppresses less than its `map`. KITTI's files are to give what `map -metric kitti` does.
     const DetectSettings settings = read_detect_settings(
-        arguments.flags, {lowest_score, format == ResultFormat::kitti ? DetectSettings().nms : 0.6F});
+        arguments.flags, {lowest_score, format == ResultFormat::kitti ? DetectSettings().nms : coco_nms});
     ResultFiles files(format, job.data.results, job.names, listing, arguments.flags.text("out"));
 
     const size_t count = listing.entries.size();

@@ -119,7 +119,8 @@ CocoSet::Annotation annotation_of(const Record& record, size_t number) {
             {box[0], box[1], box[0] + box[2], box[1] + box[3]},
             record.is_set("iscrowd") ? Standing::crowd
             : is_difficult           ? Standing::difficult
-                                     : Standing::ordinary};
+                                     : Standing::ordinary,
+            parse_number(record.text("area"))};
 }
 
 }  // namespace
@@ -194,7 +195,7 @@ LabelFile coco_labels(const CocoSet& set, size_t index, std::span<const std::str
                       const std::function<Frame::Size()>& image_size) {
     const CocoSet::Image& image = set.images[index];
     LabelFile file{.size = image.size};
-    for (const auto& [number, category, box, standing] : image.annotations) {
+    for (const auto& [number, category, box, standing, area] : image.annotations) {
         try {
             const auto name = set.categories.find(category);
             if (name == set.categories.end()) fail("has category_id {:.40}, which \"categories\" lacks", category);

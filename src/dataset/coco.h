@@ -12,6 +12,7 @@ struct CocoSet {
         std::string category;
         PixelBox box;
         Standing standing;
+        std::optional<double> area;  // of its outline, if the file says
     };
     struct Image {
         std::string id, file_name;

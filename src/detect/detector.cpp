@@ -53,7 +53,7 @@ std::vector<std::vector<Detection>> Detector::detect(std::span<const Frame* cons
     std::vector<std::vector<Detection>> lists;
     while (lists.size() < frames.size()) {
         const auto some = frames.subspan(lists.size(), std::min<size_t>(batch_, frames.size() - lists.size()));
-        const std::vector<BoxMapping> mappings = encoder_->encode(some, fit);
+        const std::vector<BoxMapping> mappings = encode_blanked(*encoder_, some, fit, settings.blank);
         inference_.executor().run();
         auto found = !finder_             ? classify(model_, inference_.executor(), some.size())
                      : settings.proposals ? find_proposals(model_.graph, inference_.executor(), mappings,

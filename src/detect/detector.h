@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "detect/blank.h"
 #include "graph/model.h"
 #include "plan/inference.h"
 
@@ -12,6 +13,7 @@ struct DetectSettings {
     float threshold = 0.25F, nms = 0.45F;
     bool letterbox = false;  // also when the cfg does not ask for it
     bool proposals = false;  // score by objectness alone, with all classes as class 0
+    Blank blank = Blank::none;
 };
 
 // Frames in, boxes out; a classifier gives each class's probability, with the whole frame as its box.

@@ -9,7 +9,10 @@
 namespace dusknet {
 namespace {
 
-constexpr int samples_a_side = 48;
+struct Effort {
+    int samples_a_side, surfaces_tried;
+};
+
 constexpr int fewest_readings = 8;
 constexpr float least_cover = 0.1F;  // of the box, for a surface to count
 
@@ -21,7 +24,7 @@ class Readings {
 public:
     // `weight` takes a place in fractions of the image.
     template <class Weight>
-    Readings(const DepthMap& depth, Box region, Weight weight) {
+    Readings(const DepthMap& depth, Box region, int samples_a_side, Weight weight) {
         const auto pixel = [](float fraction, int size) {
             return static_cast<int>(std::lround(std::clamp(fraction, 0.F, 1.F) * size));
         };
@@ -76,13 +79,13 @@ private:
 };
 
 // The nearest surface that stands out nearly as well as the best one does.
-std::optional<float> choose_surface(const Readings& inside, const Readings& around) {
+std::optional<float> choose_surface(const Readings& inside, const Readings& around, int surfaces_tried) {
     const auto score = [&](float depth) {
         if (inside.cover(depth) < least_cover) return 0.F;
         return std::max(inside.share(depth) - around.share(depth), 0.1F * inside.share(depth));
     };
     std::vector<float> depths, scores;
-    for (int i = 0; i < inside.count(); i += 1 + inside.count() / 100) {
+    for (int i = 0; i < inside.count(); i += 1 + inside.count() / surfaces_tried) {
         depths.push_back(inside.depth(i));
         scores.push_back(score(inside.depth(i)));
     }
@@ -91,13 +94,11 @@ std::optional<float> choose_surface(const Readings& inside, const Readings& arou
     return depths[std::ranges::find_if(scores, [&](float value) { return value >= 0.6F * best; }) - scores.begin()];
 }
 
-}  // namespace
-
-std::optional<float> object_distance(const DepthMap& depth, Box box) {
+std::optional<float> find_distance(const DepthMap& depth, Box box, Effort effort) {
     if (depth.empty() || !std::isfinite(box.x + box.y + box.width + box.height)) return {};
     box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),
                           std::min(box.bottom(), 1.F));
-    const Readings inside(depth, box, [&](float x, float y) {
+    const Readings inside(depth, box, effort.samples_a_side, [&](float x, float y) {
         const float across = 2 * (x - box.x) / box.width, down = 2 * (y - box.y) / box.height;
         return std::max(1.05F - across * across, 0.F) * std::max(1.05F - down * down, 0.F);
     });
@@ -105,10 +106,11 @@ std::optional<float> object_distance(const DepthMap& depth, Box box) {
     // Not below the box, where the floor is as far away as the feet.
     const Box wider = Box::from_edges(box.left() - box.width / 3, box.top() - box.height / 8,
                                       box.right() + box.width / 3, box.bottom());
-    const Readings around(
-        depth, wider, [&](float x, float y) { return x < box.left() || x > box.right() || y < box.top() ? 1.F : 0.F; });
+    const Readings around(depth, wider, effort.samples_a_side, [&](float x, float y) {
+        return x < box.left() || x > box.right() || y < box.top() ? 1.F : 0.F;
+    });
 
-    auto distance = choose_surface(inside, around);
+    auto distance = choose_surface(inside, around, effort.surfaces_tried);
     if (!distance) return {};
     for (int round = 0; round < 3; ++round) distance = inside.median_near(*distance);
     // The object gave no readings, as black cloth may not, and what is left is the wall that shows around it.
@@ -116,6 +118,11 @@ std::optional<float> object_distance(const DepthMap& depth, Box box) {
     if (is_background && inside.density() < 0.6F * around.density()) return {};
     return distance;
 }
+
+}  // namespace
+
+std::optional<float> object_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {48, 100}); }
+std::optional<float> rough_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {10, 16}); }
 
 std::optional<Placement> place_object(const Frame& frame, Box box) {
     const auto distance = object_distance(frame.depth, box);

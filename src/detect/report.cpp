@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "io/depth_picture.h"
-#include "io/drawing.h"
 #include "io/json_text.h"
 
 namespace dusknet {
@@ -27,8 +26,7 @@ std::string json_object(const Object& object) {
     return text + "}";
 }
 
-ColourImage picture_of_second(const Frame& frame) {
-    const Frame::Size size = frame.size();
+ColourImage picture_of_second(const Frame& frame, Frame::Size size) {
     if (!frame.depth.empty()) return colourise_depth(frame.depth, size.width, size.height);
     if (!frame.disparity.empty()) return colourise_disparity(frame.disparity, size.width, size.height);
     return frame.image.empty() ? ColourImage() : show_intensities(frame.image, size.width, size.height);
@@ -74,17 +72,23 @@ std::string json_record(int64_t frame_id, const std::string& filename, std::span
     return text + "\n ] \n}";
 }
 
-ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second) {
+ColourImage draw_frame(const Frame& frame, std::span<const CaptionedBox> boxes, PictureStyle style) {
+    const Frame::Size size{style.zoom * frame.size().width, style.zoom * frame.size().height};
+    ColourImage colour =
+        style.zoom == 1 || frame.colour.empty() ? frame.colour : resized(frame.colour, size.width, size.height);
+    ColourImage second = style.show_second || colour.empty() ? picture_of_second(frame, size) : ColourImage();
+    for (ColourImage* picture : {&colour, &second}) (style.centres ? draw_centres : draw_boxes)(*picture, boxes);
+    return second.empty() ? colour : colour.empty() ? second : side_by_side(colour, second);
+}
+
+ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second, bool centres) {
     std::vector<CaptionedBox> boxes;
     for (const auto& [detection, name, placement] : objects) {
         std::string caption = fmt::format("{} {:.0f}%", name, 100 * detection.score);
         if (placement) caption += fmt::format("  {:.1f} m", placement->distance);
         boxes.push_back({detection.box, detection.class_id, caption});
     }
-    ColourImage colour = frame.colour;
-    ColourImage second = show_second || colour.empty() ? picture_of_second(frame) : ColourImage();
-    for (ColourImage* picture : {&colour, &second}) draw_boxes(*picture, boxes);
-    return second.empty() ? colour : colour.empty() ? second : side_by_side(colour, second);
+    return draw_frame(frame, boxes, {show_second, centres});
 }
 
 }  // namespace dusknet

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "detect/position.h"
+#include "io/drawing.h"
 
 namespace dusknet {
 
@@ -24,7 +25,14 @@ std::string printed_line(const Object& object, Frame::Size size, bool extended);
 // One element of the JSON array.
 std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects);
 
-// With `show_second`, the depth, disparity or thermal image stands beside the colour one, with the same boxes.
-ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second);
+struct PictureStyle {
+    bool show_second =
+        false;             // the depth, disparity or thermal image stands beside the colour one, with the same boxes
+    bool centres = false;  // a dot for each box
+    int zoom = 1;
+};
+
+ColourImage draw_frame(const Frame& frame, std::span<const CaptionedBox> boxes, PictureStyle style);
+ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second, bool centres = false);
 
 }  // namespace dusknet

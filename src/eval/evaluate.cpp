@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
-#include "core/error.h"
 #include "dataset/labels.h"
 #include "dataset/open.h"
 #include "detect/run_list.h"
 
 namespace dusknet {
 
+DetectSettings EvalSettings::for_detector() const {
+    return {.threshold = std::min(lowest_score, rules.threshold), .nms = nms, .letterbox = letterbox, .blank = blank};
+}
+
 void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
-                 const std::function<void(ImageResult)>& receive) {
+                 const std::function<void(ImageResult, const Frame&)>& receive) {
     std::vector<ListEntry> entries;
     entries.reserve(data.samples.size());
     for (const Sample& sample : data.samples) entries.push_back({sample.files});
@@ -28,27 +31,19 @@ void detect_each(Detector& detector, const DataSet& data, const DetectSettings& 
                 problems.push_back(*problem);
             else
                 receive({std::move(answer.detections), sample.labels, sample.difficult, size.width, size.height,
-                         sample.crowds});
+                         sample.crowds},
+                        answer.frame);
         }
     };
     run_list(detector, settings, source, {data.read, pass_on});
     reject_problems("the validation list", problems);
 }
 
-std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings) {
-    if (!settings.difficult.empty() && settings.difficult.size() != data.samples.size())
-        fail("the difficult= list has {} images and the valid= list {}, but they go together line by line",
-             settings.difficult.size(), data.samples.size());
-    std::vector<ImageResult> results;
-    detect_each(detector, data, {std::min(lowest_score, settings.rules.threshold), settings.nms, settings.letterbox},
-                [&](ImageResult result) { results.push_back(std::move(result)); });
-    for (size_t i = 0; i < settings.difficult.size(); ++i)
-        std::ranges::copy(settings.difficult[i].labels, std::back_inserter(results[i].difficult));
-    return results;
-}
-
 Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings) {
-    return score(detect_for_scoring(detector, data, settings), detector.model().classes, settings.rules);
+    std::vector<ImageResult> results;
+    detect_each(detector, data, settings.for_detector(),
+                [&](ImageResult result, const Frame& /*frame*/) { results.push_back(std::move(result)); });
+    return score(results, detector.model().classes, settings.rules);
 }
 
 }  // namespace dusknet

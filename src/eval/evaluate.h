@@ -5,23 +5,22 @@
 
 namespace dusknet {
 
-constexpr float lowest_score = 0.005F;  // Darknet's, for AP and for result files
-
 struct EvalSettings {
     ScoreRules rules;
     float nms = DetectSettings().nms;
     bool letterbox = false;
-    std::vector<Sample> difficult;  // empty, or one for each sample
+    Blank blank = Blank::none;
+    std::optional<double> kitti_overlap;  // instead of that benchmark's own
+
+    // What keeps every score that AP uses.
+    DetectSettings for_detector() const;
 };
 
 // Runs the detector over the whole set, in order. Samples that cannot be read make one Error, at the end.
 void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
-                 const std::function<void(ImageResult)>& receive);
+                 const std::function<void(ImageResult, const Frame&)>& receive);
 
-// The same, for every score that AP uses.
-std::vector<ImageResult> detect_for_scoring(Detector& detector, const DataSet& data, const EvalSettings& settings);
-
-// The same, scored.
+// The same, scored by Darknet's rules. eval/evaluation.h has the other metrics.
 Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings = {});
 
 }  // namespace dusknet

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "eval/pixel_box.h"
 
 namespace dusknet {
 namespace {
@@ -13,13 +14,6 @@ struct Limits {
 };
 constexpr Limits level_limits[] = {{40, 0, 0.15}, {25, 1, 0.30}, {25, 2, 0.50}};
 constexpr int recall_steps = 40;
-
-double area(const PixelBox& box) { return (box.right - box.left) * (box.bottom - box.top); }
-
-double intersection(const PixelBox& a, const PixelBox& b) {
-    return std::max(std::min(a.right, b.right) - std::max(a.left, b.left), 0.0) *
-           std::max(std::min(a.bottom, b.bottom) - std::max(a.top, b.top), 0.0);
-}
 
 // One image, for one class at one level.
 class Contest {
@@ -40,11 +34,9 @@ public:
             Truth& truth = truths_.emplace_back();
             truth.counts = own_type == type && box.bottom - box.top >= limits.least_height &&
                            occlusion <= limits.most_occlusion && truncation <= limits.most_truncation;
-            for (size_t i = 0; i < boxes.size(); ++i) {
-                const double shared = intersection(box, boxes[i]),
-                             overlap = shared / (area(box) + area(boxes[i]) - shared);
-                if (overlap > threshold) truth.candidates.push_back({i, overlap});
-            }
+            for (size_t i = 0; i < boxes.size(); ++i)
+                if (const double overlap = iou(box, boxes[i]); overlap > threshold)
+                    truth.candidates.push_back({i, overlap});
         }
     }
 
@@ -165,12 +157,6 @@ std::vector<KittiScore> score_kitti(std::span<const KittiImage> images, std::spa
         scores.push_back(score);
     }
     return scores;
-}
-
-PixelBox in_pixels(Box box, int width, int height) {
-    const auto scaled = [](double fraction, int size) { return std::fmin(std::fmax(fraction, 0), 1) * size; };
-    return {scaled(box.left(), width), scaled(box.top(), height), scaled(box.right(), width),
-            scaled(box.bottom(), height)};
 }
 
 }  // namespace dusknet

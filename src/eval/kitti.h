@@ -40,7 +40,4 @@ bool is_kitti_class(const std::string& name);
 std::vector<KittiScore> score_kitti(std::span<const KittiImage> images, std::span<const std::string> names,
                                     std::optional<double> iou_threshold = {});
 
-// In the image's pixels and clipped to it, as KITTI's labels are.
-PixelBox in_pixels(Box box, int width, int height);
-
 }  // namespace dusknet

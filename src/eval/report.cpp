@@ -2,60 +2,51 @@
 
 #include <fmt/core.h>
 
-#include <functional>
-
-#include "io/json_text.h"
-
 namespace dusknet {
 namespace {
 
-template <class Value>
-std::string json_column(const std::vector<OperatingPoint>& curve, Value value) {
-    std::string text;
-    for (const OperatingPoint& point : curve)
-        text += fmt::format("{}{:.6g}", text.empty() ? "" : ", ", std::invoke(value, point));
-    return "[" + text + "]";
+std::string range_of(const Band& band) {
+    if (!band.from) return "unknown";
+    return band.to ? fmt::format("{} to {}", *band.from, *band.to) : fmt::format("from {}", *band.from);
 }
 
-std::string json_members(const Performance& performance, std::string_view indent) {
-    const OperatingPoint& point = performance.at_threshold;
-    const auto& curve = performance.curve;
-    return fmt::format(
-        R"({0}"precision": {1}, "recall": {2}, "f1": {3},
-{0}"fppi": {4}, "miss_rate": {5}, "log_average_miss_rate": {6},
-{0}"labels": {7}, "tp": {8}, "fp": {9}, "fn": {10}, "average_iou": {11},
-{0}"curves": {{
-{0} "score": {12},
-{0} "precision": {13},
-{0} "recall": {14},
-{0} "fppi": {15},
-{0} "miss_rate": {16}
-{0}}})",
-        indent, point.precision(), point.recall(), point.f1(), point.fppi(), point.miss_rate(),
-        performance.log_average_miss_rate, point.labels, point.hits, point.false_positives, point.misses(),
-        performance.average_iou, json_column(curve, &OperatingPoint::score),
-        json_column(curve, &OperatingPoint::precision), json_column(curve, &OperatingPoint::recall),
-        json_column(curve, &OperatingPoint::fppi), json_column(curve, &OperatingPoint::miss_rate));
-}
-
-std::string json_kitti(std::span<const KittiScore> kitti) {
-    std::string text;
-    for (const KittiScore& score : kitti) {
-        text += fmt::format(R"({}  {{"name": {}, "iou_thresh": {:g})", text.empty() ? "" : ",\n",
-                            json_string(score.name), score.iou_threshold);
-        for (size_t i = 0; i < score.levels.size(); ++i) {
-            const auto [labels, ap11, ap40] = score.levels[i];
-            text += fmt::format(",\n   \"{}\": {{\"ap11\": {}, \"ap40\": {}, \"labels\": {}}}", kitti_levels[i], ap11,
-                                ap40, labels);
-        }
-        text += "}";
+std::string printed_bands(std::span<const Band> bands, std::string_view heading, bool with_map) {
+    if (bands.empty()) return "";
+    const auto rate = [](double value, int out_of) { return out_of == 0 ? "-" : fmt::format("{:.3f}", value); };
+    constexpr std::string_view row = " {:13} {:>7} {:>7} {:>7} {:>7} {:>10} {:>7} {:>7}{}\n";
+    std::string text = "\n" + fmt::format(row, heading, "labels", "found", "missed", "false", "precision", "recall",
+                                          "F1", with_map ? "      AP  images" : "");
+    for (const Band& band : bands) {
+        const OperatingPoint& it = band.counts;
+        text += fmt::format(
+            row, range_of(band), it.labels, it.hits, it.misses(), it.false_positives,
+            rate(it.precision(), it.hits + it.false_positives), rate(it.recall(), it.labels), rate(it.f1(), it.labels),
+            with_map ? fmt::format(" {:>7} {:7}", rate(band.map.value_or(0), it.labels), it.images) : "");
     }
-    return text.empty() ? "" : ",\n \"kitti\": [\n" + text + "\n ]";
+    return text;
 }
 
-}  // namespace
+std::string printed_best(const OperatingPoint& best) {
+    if (best.hits == 0) return "";
+    return fmt::format(" best F1 = {:.3f} at -thresh {}: precision {:.3f}, recall {:.3f}\n", best.f1(), best.score,
+                       best.precision(), best.recall());
+}
 
-std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names) {
+// The lines of pycocotools' summary, which scripts look for.
+std::string printed_coco(const CocoScores::Figures& figures) {
+    constexpr std::string_view sizes[] = {"all", "small", "medium", "large"};
+    std::string text = "\n";
+    for (size_t i = 0; i < figures.size(); ++i) {
+        const CocoFigure& it = coco_figures[i];
+        text += fmt::format(" Average {} @[ IoU={:9} | area={:>6} | maxDets={:3} ] = {:.3f}\n",
+                            it.is_recall ? "Recall     (AR)" : "Precision  (AP)",
+                            it.overlap == 0 ? "0.50:0.95" : fmt::format("{:.2f}", it.overlap),
+                            sizes[static_cast<int>(it.size)], it.most_detections, figures[i]);
+    }
+    return text;
+}
+
+std::string darknet_lines(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names) {
     const OperatingPoint& all = scores.overall.at_threshold;
     const OperatingPoint last = scores.overall.curve.empty() ? OperatingPoint() : scores.overall.curve.back();
     std::string text = fmt::format("\n detections_count = {}, unique_truth_count = {}  \n",
@@ -73,6 +64,7 @@ std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::s
                         all.false_positives, all.misses(), 100 * scores.overall.average_iou);
     text += fmt::format(" FPPI = {:.3f}, miss rate = {:.3f}, log-average miss rate = {:.3f}\n", all.fppi(),
                         all.miss_rate(), scores.overall.log_average_miss_rate);
+    text += printed_best(scores.overall.best);
     text += fmt::format(
         "\n IoU threshold = {:2.0f} %, used {} \n", 100 * rules.iou_threshold,
         rules.points == 0 ? "Area-Under-Curve for each unique Recall" : fmt::format("{} Recall-points", rules.points));
@@ -80,7 +72,7 @@ std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::s
                               scores.map, 100 * scores.map);
 }
 
-std::string printed_scores(std::span<const KittiScore> kitti) {
+std::string printed_kitti(std::span<const KittiScore> kitti) {
     std::string text;
     bool has_few_labels = false;
     for (const KittiScore& score : kitti) {
@@ -97,18 +89,13 @@ std::string printed_scores(std::span<const KittiScore> kitti) {
                : text;
 }
 
-std::string json_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names,
-                        std::span<const KittiScore> kitti) {
-    std::string text = fmt::format(
-        "{{\n \"map\": {},\n \"iou_thresh\": {}, \"thresh\": {}, \"points\": {}, \"images\": {},\n{},\n \"classes\": [",
-        scores.map, rules.iou_threshold, rules.threshold, rules.points, scores.overall.at_threshold.images,
-        json_members(scores.overall, " "));
-    for (size_t id = 0; id < names.size(); ++id) {
-        text += fmt::format("{}\n  {{\n   \"class_id\": {}, \"name\": {}, \"ap\": {},\n{}\n  }}", id == 0 ? "" : ",",
-                            id, json_string(names[id]), scores.classes[id].average_precision,
-                            json_members(scores.classes[id], "   "));
-    }
-    return text + "\n ]" + json_kitti(kitti) + "\n}\n";
+}  // namespace
+
+std::string printed(const Evaluation& evaluation) {
+    return printed_bands(evaluation.by_distance, "distance (m)", false) +
+           printed_bands(evaluation.by_brightness, "brightness", true) +
+           darknet_lines(evaluation.scores, evaluation.rules, evaluation.names) +
+           (evaluation.coco ? printed_coco(evaluation.coco->mean) : "") + printed_kitti(evaluation.kitti);
 }
 
 }  // namespace dusknet

@@ -1,19 +1,14 @@
 #pragma once
-#include <span>
 #include <string>
 
-#include "eval/kitti.h"
-#include "eval/scores.h"
+#include "eval/evaluation.h"
 
 namespace dusknet {
 
-// Darknet's lines, and one more with the miss rates.
-std::string printed_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names);
+// The tables by distance and brightness, then Darknet's lines, then COCO's or KITTI's table.
+std::string printed(const Evaluation& evaluation);
 
-// A table, or nothing if there are no scores.
-std::string printed_scores(std::span<const KittiScore> kitti);
-
-std::string json_scores(const Scores& scores, const ScoreRules& rules, std::span<const std::string> names,
-                        std::span<const KittiScore> kitti);
+// What `map -out` writes. docs/evaluation.md lists the keys.
+std::string json_of(const Evaluation& evaluation);
 
 }  // namespace dusknet

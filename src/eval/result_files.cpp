@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "dataset/coco.h"
-#include "eval/kitti.h"
+#include "eval/pixel_box.h"
 #include "io/json_text.h"
 
 namespace dusknet {
@@ -106,12 +106,12 @@ void ResultFiles::add(const Path& image, Frame::Size size, std::span<const Detec
                     fmt::format("{} {:f} {:f} {:f} {:f} {:f}\n", image.stem().string(), score, left + 1, top + 1,
                                 std::min<double>(right + 1, size.width), std::min<double>(bottom + 1, size.height));
                 break;
-            case ResultFormat::coco:
+            case ResultFormat::coco:  // with the whole score, since rounding would make ties and so change AP
                 if (category_ids_[class_id].empty()) break;
-                texts_[0] += fmt::format(
-                    R"({}{{"image_id":{}, "category_id":{}, "bbox":[{:f}, {:f}, {:f}, {:f}], "score":{:f}}})",
-                    texts_[0].empty() ? "" : ",\n", image_ids_.at(image), category_ids_[class_id], left, top,
-                    right - left, bottom - top, score);
+                texts_[0] +=
+                    fmt::format(R"({}{{"image_id":{}, "category_id":{}, "bbox":[{:f}, {:f}, {:f}, {:f}], "score":{}}})",
+                                texts_[0].empty() ? "" : ",\n", image_ids_.at(image), category_ids_[class_id], left,
+                                top, right - left, bottom - top, score);
                 break;
         }
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace dusknet {
 namespace {
@@ -12,17 +11,6 @@ struct Verdict {
     float score;
     float overlap;  // with its label, or 0 for a false positive
 };
-
-// Equal scores keep their order, so that the figures do not depend on the standard library's sort.
-template <class T>
-std::vector<T> by_falling_score(const std::vector<T>& items) {
-    std::vector<size_t> order(items.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](size_t i) { return std::pair(-items[i].score, i); });
-    std::vector<T> sorted(items.size());
-    std::ranges::transform(order, sorted.begin(), [&](size_t i) { return items[i]; });
-    return sorted;
-}
 
 // The label of the detection's class that it overlaps most, and by more than the threshold; or -1.
 int best_label(const Detection& detection, std::span<const Label> labels, float threshold) {
@@ -47,17 +35,44 @@ bool is_in_crowd(const Detection& detection, std::span<const Label> crowds, floa
     });
 }
 
-void judge(const ImageResult& image, float iou_threshold, std::vector<Verdict>& verdicts) {
+// Calls give(detection, its label or -1) for each hit and false positive, by falling score. Returns the labels found.
+template <class Give>
+std::vector<bool> judge(const ImageResult& image, std::vector<Detection> detections, float iou_threshold, Give give) {
     std::vector<bool> taken(image.labels.size());
-    for (const Detection& detection : by_falling_score(image.detections)) {
+    std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+    for (const Detection& detection : detections) {
         const int label = best_label(detection, image.labels, iou_threshold);
         if (label < 0 && best_label(detection, image.difficult, iou_threshold) >= 0) continue;
         const bool hit = label >= 0 && !taken[label];
         if (!hit && is_in_crowd(detection, image.crowds, iou_threshold)) continue;
         if (hit) taken[label] = true;
-        verdicts.push_back(
-            {detection.class_id, detection.score, hit ? iou(detection.box, image.labels[label].box) : 0});
+        give(detection, hit ? label : -1);
     }
+    return taken;
+}
+
+// The number with the fewest decimals that, as a threshold, keeps the one score and drops the other.
+float threshold_between(float kept, float dropped) {
+    for (int decimals = 1; decimals < 8; ++decimals) {
+        const double scale = std::pow(10.0, decimals);
+        const auto rounded = static_cast<float>(std::round((kept + dropped) / 2 * scale) / scale);
+        if (rounded >= dropped && rounded < kept) return rounded;
+    }
+    return dropped;
+}
+
+// No threshold parts equal scores. Of equal F1s, the highest threshold wins.
+OperatingPoint best_f1(std::span<const Verdict> verdicts, OperatingPoint point, float lowest_known) {
+    OperatingPoint best = point;
+    float dropped = 0;
+    for (size_t i = 0; i < verdicts.size(); ++i) {
+        point.score = verdicts[i].score;
+        ++(verdicts[i].overlap > 0 ? point.hits : point.false_positives);
+        const float next = i + 1 < verdicts.size() ? verdicts[i + 1].score : lowest_known;
+        if (next != point.score && point.f1() > best.f1()) best = point, dropped = next;
+    }
+    if (best.hits > 0) best.score = threshold_between(best.score, dropped);
+    return best;
 }
 
 double average_precision(std::span<const OperatingPoint> curve, int points) {
@@ -91,6 +106,7 @@ double log_average_miss_rate(std::span<const OperatingPoint> curve) {
 Performance measure(std::span<const Verdict> verdicts, int labels, int images, const ScoreRules& rules) {
     Performance result{.at_threshold{.score = rules.threshold, .labels = labels, .images = images}};
     OperatingPoint point = result.at_threshold;
+    result.best = best_f1(verdicts, point, std::min(lowest_score, rules.threshold));
     for (size_t i = 0; i < verdicts.size(); ++i) {
         const bool hit = verdicts[i].overlap > 0;
         point.score = verdicts[i].score;
@@ -108,25 +124,43 @@ Performance measure(std::span<const Verdict> verdicts, int labels, int images, c
 
 }  // namespace
 
-Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules) {
+Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules,
+             const std::function<bool(size_t)>& is_chosen) {
     std::vector<Verdict> verdicts;
     std::vector<int> labels(classes);
-    int all_labels = 0;
-    for (const ImageResult& image : images) {
-        judge(image, rules.iou_threshold, verdicts);
+    int all_labels = 0, image_count = 0;
+    for (size_t i = 0; i < images.size(); ++i) {
+        if (is_chosen && !is_chosen(i)) continue;
+        const ImageResult& image = images[i];
+        judge(image, image.detections, rules.iou_threshold, [&](const Detection& it, int label) {
+            verdicts.push_back({it.class_id, it.score, label < 0 ? 0 : iou(it.box, image.labels[label].box)});
+        });
         for (const Label& label : image.labels) ++labels[label.class_id], ++all_labels;
+        ++image_count;
     }
-    verdicts = by_falling_score(verdicts);
+    std::ranges::stable_sort(verdicts, std::greater(), &Verdict::score);
     std::vector<std::vector<Verdict>> by_class(classes);
     for (const Verdict& verdict : verdicts) by_class[verdict.class_id].push_back(verdict);
 
-    const int image_count = static_cast<int>(images.size());
     Scores scores{.overall = measure(verdicts, all_labels, image_count, rules)};
     for (int id = 0; id < classes; ++id)
         scores.map +=
             scores.classes.emplace_back(measure(by_class[id], labels[id], image_count, rules)).average_precision;
     scores.map /= classes;
     return scores;
+}
+
+Outcomes outcomes_of(const ImageResult& image, const ScoreRules& rules) {
+    std::vector<Detection> kept = image.detections;
+    std::erase_if(kept, [&](const Detection& detection) { return detection.score <= rules.threshold; });
+    Outcomes outcomes;
+    const auto taken = judge(image, std::move(kept), rules.iou_threshold, [&](const Detection& detection, int label) {
+        (label < 0 ? outcomes.false_boxes : outcomes.hits).push_back(detection);
+        if (label >= 0) outcomes.found.push_back(image.labels[label]);
+    });
+    for (size_t i = 0; i < taken.size(); ++i)
+        if (!taken[i]) outcomes.missed.push_back(image.labels[i]);
+    return outcomes;
 }
 
 }  // namespace dusknet

@@ -1,11 +1,14 @@
-// Detections against labels, by the rules of Darknet's `detector map`. docs/detection.md states them.
+// Detections against labels, by the rules of Darknet's `detector map`. docs/evaluation.md states them.
 #pragma once
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "math/box.h"
 
 namespace dusknet {
+
+constexpr float lowest_score = 0.005F;  // Darknet's, for AP and for result files
 
 struct ScoreRules {
     float iou_threshold = 0.5F;  // a hit overlaps by more than this
@@ -37,6 +40,7 @@ struct OperatingPoint {
 
 struct Performance {
     OperatingPoint at_threshold;
+    OperatingPoint best;     // of the highest F1, with the threshold that gives it as its score
     double average_iou = 0;  // of the hits, over hits and false positives
     double average_precision = 0;
     double log_average_miss_rate = 1;
@@ -49,6 +53,16 @@ struct Scores {
     std::vector<Performance> classes;
 };
 
-Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules);
+// Of all the images, or of those whose index `is_chosen` accepts.
+Scores score(std::span<const ImageResult> images, int classes, const ScoreRules& rules,
+             const std::function<bool(size_t)>& is_chosen = {});
+
+// One image at the threshold.
+struct Outcomes {
+    std::vector<Detection> hits, false_boxes;
+    std::vector<Label> found, missed;  // found[i] is the label of hits[i]
+};
+
+Outcomes outcomes_of(const ImageResult& image, const ScoreRules& rules);
 
 }  // namespace dusknet

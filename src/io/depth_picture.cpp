@@ -34,11 +34,7 @@ Range usual_range(const Image<float>& map) {
 Rgb near_to_far(float share) {
     constexpr Rgb stops[] = {{200, 30, 30},  {250, 140, 30}, {240, 230, 70},
                              {70, 210, 120}, {40, 170, 230}, {60, 60, 170}};
-    const float place = share * (std::size(stops) - 1);
-    const size_t below = std::min(static_cast<size_t>(place), std::size(stops) - 2);
-    Rgb colour;
-    for (int c = 0; c < 3; ++c) colour[c] = stops[below][c] + (place - below) * (stops[below + 1][c] - stops[below][c]);
-    return colour;
+    return blend(stops, share);
 }
 
 template <class Colour>
