@@ -47,6 +47,11 @@ size_t take_list(const Flag& flag, std::span<const std::string> line, size_t i, 
 Parsed parse(const Command& command, std::span<const std::string> line) {
     Parsed parsed;
     for (size_t i = 0; i < line.size(); ++i) {
+        if (line[i] == "--") {  // the rest are arguments, even if they start with a dash
+            auto& positional = parsed.arguments.positional;
+            positional.insert(positional.end(), line.begin() + static_cast<ptrdiff_t>(i) + 1, line.end());
+            break;
+        }
         const auto name = flag_name(line[i]);
         if (!name) {
             parsed.arguments.positional.push_back(line[i]);

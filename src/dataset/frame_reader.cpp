@@ -69,16 +69,13 @@ void FrameReader::add_second(Frame& frame, const Raster& raster, const Path& pat
         case Second::depth: frame.depth = to_depth(raster, settings_.depth_units, path); break;
         case Second::disparity: frame.disparity = to_disparity(raster, path); break;
         case Second::image: frame.image = to_intensities(raster, path); break;
-        case Second::right: break;  // decode() matches it once it has the left image
+        case Second::right: break;  // interpret() matches it once it has the left image
     }
 }
 
-Frame FrameReader::decode(const SampleFiles& files) const {
+Frame FrameReader::interpret(Raster first, Raster second, const SampleFiles& files) const {
     Frame frame;
-    Raster first = read_raster(files.first);
-    Raster second;
     if (!files.second.empty()) {
-        second = read_raster(files.second);
         check_pair(first, second, files, layout_.second, settings_.depth_units);
         add_second(frame, second, files.second);
     } else if (layout_.need == Need::second && !has_map_in_alpha(first)) {
@@ -124,7 +121,12 @@ void FrameReader::supply_maps(Frame& frame, const SampleFiles& files) const {
 }
 
 Frame FrameReader::read(const SampleFiles& files) const {
-    Frame frame = decode(files);
+    Raster first = read_raster(files.first);
+    return read(std::move(first), files.second.empty() ? Raster() : read_raster(files.second), files);
+}
+
+Frame FrameReader::read(Raster first, Raster second, const SampleFiles& files) const {
+    Frame frame = interpret(std::move(first), std::move(second), files);
     cameras_->align(frame, files);
     supply_maps(frame, files);
     return frame;

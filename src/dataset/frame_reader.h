@@ -38,9 +38,11 @@ public:
 
     // A colour file is kept even if the network reads none, since boxes and the camera count in its pixels.
     Frame read(const SampleFiles& files) const;
+    // For pictures that are already decoded. `files` names them in messages, and says whether there is a second.
+    Frame read(Raster first, Raster second, const SampleFiles& files) const;
 
 private:
-    Frame decode(const SampleFiles& files) const;
+    Frame interpret(Raster first, Raster second, const SampleFiles& files) const;
     void add_second(Frame& frame, const Raster& raster, const Path& path) const;
     void supply_maps(Frame& frame, const SampleFiles& files) const;
 

@@ -8,23 +8,10 @@
 
 #include "io/depth_picture.h"
 #include "io/json_text.h"
+#include "math/pose.h"
 
 namespace dusknet {
 namespace {
-
-std::string json_object(const Object& object) {
-    const auto& [class_id, score, box] = object.detection;
-    std::string text = fmt::format(
-        R"({{"class_id":{}, "name":{}, "relative_coordinates":{{"center_x":{:f}, "center_y":{:f}, "width":{:f}, )"
-        R"("height":{:f}}}, "confidence":{:f})",
-        class_id, json_string(object.name), box.x, box.y, box.width, box.height, score);
-    if (object.placement) text += fmt::format(R"(, "distance":{:.4f})", object.placement->distance);
-    if (object.placement && object.placement->position) {
-        const auto [x, y, z] = *object.placement->position;
-        text += fmt::format(R"(, "position":{{"x":{:.4f}, "y":{:.4f}, "z":{:.4f}}})", x, y, z);
-    }
-    return text + "}";
-}
 
 ColourImage picture_of_second(const Frame& frame, Frame::Size size) {
     if (!frame.depth.empty()) return colourise_depth(frame.depth, size.width, size.height);
@@ -65,6 +52,24 @@ std::string printed_line(const Object& object, Frame::Size size, bool extended) 
     return line;
 }
 
+std::string json_object(const Object& object) {
+    const auto& [class_id, score, box] = object.detection;
+    std::string text = fmt::format(
+        R"({{"class_id":{}, "name":{}, "relative_coordinates":{{"center_x":{:f}, "center_y":{:f}, "width":{:f}, )"
+        R"("height":{:f}}}, "confidence":{:f})",
+        class_id, json_string(object.name), box.x, box.y, box.width, box.height, score);
+    if (object.placement) text += fmt::format(R"(, "distance":{:.4f})", object.placement->distance);
+    if (object.placement && object.placement->position) {
+        const auto [x, y, z] = *object.placement->position;
+        text += fmt::format(R"(, "position":{{"x":{:.4f}, "y":{:.4f}, "z":{:.4f}}})", x, y, z);
+    }
+    if (object.track_id > 0) text += fmt::format(R"(, "track_id":{})", object.track_id);
+    if (const auto& velocity = object.velocity)
+        text += fmt::format(R"(, "speed":{:.3f}, "velocity":{{"x":{:.3f}, "y":{:.3f}, "z":{:.3f}}})", length(*velocity),
+                            velocity->x, velocity->y, velocity->z);
+    return text + "}";
+}
+
 std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects) {
     std::string text =
         fmt::format("{{\n \"frame_id\":{}, \n \"filename\":{}, \n \"objects\": [ \n", frame_id, json_string(filename));
@@ -83,10 +88,13 @@ ColourImage draw_frame(const Frame& frame, std::span<const CaptionedBox> boxes, 
 
 ColourImage draw_objects(const Frame& frame, std::span<const Object> objects, bool show_second, bool centres) {
     std::vector<CaptionedBox> boxes;
-    for (const auto& [detection, name, placement] : objects) {
-        std::string caption = fmt::format("{} {:.0f}%", name, 100 * detection.score);
+    for (const auto& [detection, name, placement, track_id, velocity] : objects) {
+        std::string caption = track_id > 0 ? fmt::format("{} #{}", name, track_id)
+                                           : fmt::format("{} {:.0f}%", name, 100 * detection.score);
         if (placement) caption += fmt::format("  {:.1f} m", placement->distance);
-        boxes.push_back({detection.box, detection.class_id, caption});
+        if (velocity) caption += fmt::format("  {:.1f} m/s", length(*velocity));
+        boxes.push_back(
+            {detection.box, track_id > 0 ? static_cast<int>(track_id % 1000) : detection.class_id, caption});
     }
     return draw_frame(frame, boxes, {show_second, centres});
 }

@@ -13,6 +13,8 @@ struct Object {
     Detection detection;
     std::string name;
     std::optional<Placement> placement;
+    int64_t track_id = 0;             // in a video, from 1
+    std::optional<Vector3> velocity;  // metres a second, in the camera's frame
 };
 
 // From left to right, as Darknet prints them, and without the classes whose names start with dont_show.
@@ -21,6 +23,8 @@ std::vector<Object> describe_objects(std::span<const Detection> detections, cons
 
 // `extended` adds the box in pixels, as -ext_output does.
 std::string printed_line(const Object& object, Frame::Size size, bool extended);
+
+std::string json_object(const Object& object);
 
 // One element of the JSON array.
 std::string json_record(int64_t frame_id, const std::string& filename, std::span<const Object> objects);
