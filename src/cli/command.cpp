@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <optional>
 
+#include "cli/command_table.h"
 #include "cli/device.h"
+#include "cli/shipped_arguments.h"
 #include "core/error.h"
+#include "core/shipped.h"
 #include "core/text.h"
 
 namespace dusknet::cli {
@@ -93,11 +96,12 @@ void print_help(const Command& command) {
 }
 
 void print_commands(FILE* stream) {
-    std::ranges::sort(commands(), {}, &Command::words);
     fmt::print(stream, "usage: dusknet COMMAND ...\n\n");
-    for (const Command& command : commands())
+    for (const Command& command : all_commands())
         fmt::print(stream, "  {} {}\n      {}\n", command.words, command.arguments, command.summary);
     fmt::print(stream, "\nAdd -help to a command for its flags.\n");
+    fmt::print(stream, "Names such as cfg/people.cfg work from any folder: those files are in {}\n",
+               shipped_home().string());
 }
 
 void check_argument_count(const Command& command, size_t count) {
@@ -122,16 +126,28 @@ void check_argument_count(const Command& command, size_t count) {
     fail("there is no command \"{}\"{}", is_group ? two_words : line[0], hint.empty() ? "; -help lists them" : hint);
 }
 
+int run(const Command& command, Arguments& arguments) {
+    use_shipped_files(command, arguments);
+    // However the command ends, if it has named no device by then.
+    const struct Reporter {
+        ~Reporter() { report_shipped_files(); }
+    } reporter;
+    return command.run(arguments);
+}
+
 }  // namespace
 
 // Scripts give every command the same few flags, so those that have no use for one take it all the same.
 Registration::Registration(Command (*describe)()) {
-    Command& command = commands().emplace_back(describe());
+    Command command = describe();
     const std::vector<Flag> idle{{"nogpu", "", "accepted; this command always runs on the CPU"},
                                  {"seed", "N", "accepted; this command makes no random choice"}};
     for (const Flag& flag : thread_flags() + idle)
         if (find_flag(command, flag.name) == nullptr) command.flags.push_back(flag);
+    commands().insert(std::ranges::upper_bound(commands(), command.words, {}, &Command::words), command);
 }
+
+const std::vector<Command>& all_commands() { return commands(); }
 
 std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
     flags.insert(flags.end(), more.begin(), more.end());
@@ -148,7 +164,7 @@ void refuse_to_overwrite(const Path& output, std::span<const std::string> inputs
 int dispatch(std::span<const std::string> line) {
     const bool wants_help = std::ranges::any_of(
         line, [](const std::string& word) { return flag_name(word) == "help" || flag_name(word) == "h"; });
-    for (const Command& command : commands()) {
+    for (const Command& command : all_commands()) {
         auto [arguments, problem] = parse(command, line);
         const auto words = split(command.words, " ");
         auto& positional = arguments.positional;
@@ -161,7 +177,7 @@ int dispatch(std::span<const std::string> line) {
         positional.erase(positional.begin(), positional.begin() + std::ssize(words));
         check_argument_count(command, positional.size());
         apply_thread_flags(arguments.flags);
-        return command.run(arguments);
+        return run(command, arguments);
     }
     if (!line.empty() && !wants_help && line[0] != "help") reject_unknown_command(line);
     print_commands(line.empty() ? stderr : stdout);

@@ -6,6 +6,7 @@
 #include "cli/data_flags.h"
 #include "cli/device.h"
 #include "core/memory.h"
+#include "core/shipped.h"
 #include "io/weights.h"
 #include "layers/read_model.h"
 
@@ -18,12 +19,11 @@ Model read_model_of_kind(const Path& cfg, void (Model::*require_kind)() const) {
     return model;
 }
 
-// Darknet's cfg/coco.data, or else ours, beside the program.
+// Darknet's cfg/coco.data, or else ours.
 std::vector<std::string> class_names(const DataFile& data, int classes) {
     constexpr int coco_classes = 80;
     if (data.path.empty() && !data.names && classes == coco_classes) {
-        const Path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-        for (const Path& path : {Path("cfg/coco.data"), home / "data/coco.data"})
+        for (const Path& path : {Path("cfg/coco.data"), shipped_home() / "data/coco.data"})
             if (std::filesystem::exists(path)) return read_class_names(read_data_file(path), classes);
     }
     return read_class_names(data, classes);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/shipped_arguments.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "cpu/backend.h"
@@ -65,6 +66,7 @@ std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu, in
 
 void announce(const Backend& device, Section& flags, std::string_view more) {
     fmt::print(stderr, "{}{}\n", device.traits().name, more);
+    report_shipped_files();
     if (!device.traits().on_host || flags.flag("nogpu") || !std::filesystem::exists("/proc/driver/nvidia")) return;
     if (const auto obstacle = cuda::unavailable()) fmt::print(stderr, "The graphics card is not used: {}\n", *obstacle);
 }
