@@ -10,7 +10,7 @@
 namespace dusknet {
 namespace {
 
-// `#` and `;` start a comment at the start of a line, after a blank or after a number, so a path may hold either.
+// `#` and `;` start a comment at the start of a line, after a blank, a comma or a number, so a path may hold either.
 std::string_view without_comment(std::string_view line) {
     constexpr std::string_view marks = "=,#;";
     size_t value_start = 0;  // 0 unless the last mark was = or a comma
@@ -23,7 +23,7 @@ std::string_view without_comment(std::string_view line) {
         const bool after_number = value_start > 0 && parse_number(trim(before.substr(value_start))) &&
                                   !parse_number(line.substr(i + 1, 1));  // "1;2" is a mistyped list
         value_start = 0;
-        if (i == 0 || before.ends_with(' ') || before.ends_with('\t') || before.ends_with(']') || after_number)
+        if (i == 0 || std::string_view(" \t],").find(before.back()) != std::string_view::npos || after_number)
             return trim(before);
     }
     return line;
@@ -171,7 +171,11 @@ Section read_keys(const Path& path) {
         const std::string_view content = without_comment(line.text);
         const std::string place = fmt::format("{}:{}", path.string(), line.number);
         if (content.starts_with('[')) fail("{}: this looks like a cfg, where a .data file was expected", place);
-        if (!content.empty()) keys.add(parse_entry(content, place));
+        if (content.empty()) continue;
+        // Files made for detection alone leave these blank, and Darknet takes that as absent.
+        constexpr std::string_view optional[] = {"train", "valid", "difficult", "backup", "results", "eval"};
+        Section::Entry entry = parse_entry(content, place);
+        if (!entry.value.empty() || std::ranges::count(optional, entry.key) == 0) keys.add(std::move(entry));
     }
     return keys;
 }

@@ -20,8 +20,8 @@ std::vector<Flag> with_darknet_flags(std::vector<Flag> flags) {
                                                                           {"clear", ""},
                                                                           {"points", "N"},
                                                                           {"thresh", "T"},
+                                                                          {"iou_thresh", "T"},
                                                                           {"gpus", "LIST"},
-
                                                                           {"i", "GPU"}};
     for (const auto& [name, value] : harmless)
         if (std::ranges::count(flags, name, &Flag::name) == 0)

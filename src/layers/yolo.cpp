@@ -11,7 +11,7 @@ namespace dusknet::layers {
 namespace {
 
 // The cfg gives them in units of which `width` x `height` cover the input.
-void read_anchors(Section& section, int width, int height, DetectionHead& head) {
+void read_anchors(Section& section, Builder& net, int width, int height, DetectionHead& head) {
     section.required_text("anchors");
     const std::vector<float> anchors = section.numbers("anchors");
     const int pairs = static_cast<int>(anchors.size() / 2);
@@ -25,7 +25,12 @@ void read_anchors(Section& section, int width, int height, DetectionHead& head) 
                                    anchors.size(), head.anchor_count));
     if (head.anchor_count > DetectionHead::max_anchors)
         section.reject("anchors", fmt::format("takes at most {} anchors", DetectionHead::max_anchors));
-    if (std::ranges::min(anchors) <= 0) section.reject("anchors", "anchors are widths and heights, all above 0");
+    // Darknet's calc_anchors rounds the smallest boxes to 0, which decodes but has no logarithm to train on.
+    if (const float least = std::ranges::min(anchors); least <= 0) {
+        constexpr std::string_view rule = "anchors are widths and heights, all above 0";
+        if (least < 0) section.reject("anchors", rule);
+        net.model().training_faults.push_back(section.message("anchors", rule));
+    }
     for (int i = 0; i < head.anchor_count; ++i) {
         head.anchor_width[i] = anchors[2 * i] / width;
         head.anchor_height[i] = anchors[2 * i + 1] / height;
@@ -98,7 +103,7 @@ Value yolo(Section& section, Builder& net) {
     DetectionHead head;
     head.scale_x_y = section.number("scale_x_y", {.fallback = 1, .min = 1e-3F});
     head.new_coords = section.flag("new_coords");
-    read_anchors(section, model.width, model.height, head);
+    read_anchors(section, net, model.width, model.height, head);
     ignore_loader_keys(section);
     read_loss(section, net, head);
     // Darknet's [yolo] does not read these, which cfgs keep from [Gaussian_yolo] and [region].
@@ -117,7 +122,7 @@ Value region(Section& section, Builder& net) {
     net.refuse_keys({"tree"});
     net.refuse_switches({"background", "classfix"});
     if (section.integer("coords", {.fallback = 4}) != 4) section.reject("coords", "only coords=4 is implemented");
-    read_anchors(section, grid.width, grid.height, head);
+    read_anchors(section, net, grid.width, grid.height, head);
     rules.softmax = section.flag("softmax");
     net.training_keys({&section}, [&] {
         const auto scale = [&](std::string_view key) { return section.number(key, {.fallback = 1, .min = 0}); };

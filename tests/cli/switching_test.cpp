@@ -21,9 +21,10 @@ std::string replaced(std::string text, std::string_view old, std::string_view wi
 
 TEST_CASE("switching: a list on standard input gives Darknet's prompts and JSON, to the letter") {
     const Seer seer("");
-    seer.write("set/a.data", "names=a.names");
-    const Outcome outcome = seer.run("test", {"-out", "r.json", "-hier", ".5", "-gpus", "0", "-dont_show"},
-                                     "set/rgb/1.png\nset/rgb/2.png\n");
+    seer.write("set/a.data", "train =\nvalid=\nnames=a.names\nbackup= \neval=");
+    const Outcome outcome =
+        seer.run("test", {"-out", "r.json", "-hier", ".5", "-iou_thresh", ".5", "-gpus", "0", "-dont_show"},
+                 "set/rgb/1.png\nset/rgb/2.png\n");
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     const std::string prompt = "Enter Image Path:  Detection layer: 2 - type = 28 \n";
     CHECK(outcome.out.starts_with(prompt + "set/rgb/1.png: Predicted in "));

@@ -242,6 +242,9 @@ TEST_CASE("dialect: Darknet's keys that cannot change a detection do not stop on
           0);
     CHECK(faults("", "[region] ignore_thresh=.7 truth_thresh=1") == 0);
     CHECK(faults("time_steps=4 mosaic_bound=1 attention=1 equidistant_point=9", "clip=1 [yolo]") == 5);
+    CHECK(faults("", "[yolo] anchors=0,1") == 1);
+    CHECK(faults("", "[yolo] anchors=2,1,#small") == 0);
+    CHECK_MENTIONS(error_in("[yolo] classes=1 anchors=-1,1"), "all above 0");
     check_near(run("width=1 height=1 channels=1 [conv] cbn=1 activation=linear", {5}, file_of({10, 2, 1, 4, 1})), {14});
 }
 
