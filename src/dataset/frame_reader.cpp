@@ -42,6 +42,8 @@ FrameReader::FrameReader(std::span<const InputSpec> inputs, FrameSettings settin
     cameras_ = std::make_shared<Cameras>(settings_, uses_backend ? backend->make_stereo_matcher() : nullptr);
     const auto reads = [&](Source source) { return std::ranges::count(inputs, source, &InputSpec::source) > 0; };
     network_reads_ = {reads(Source::colour), reads(Source::depth), reads(Source::disparity), reads(Source::image)};
+    const auto is_grey_input = [](const InputSpec& it) { return it.source == Source::colour && it.channels == 1; };
+    reads_only_grey_ = network_reads_.colour && std::ranges::all_of(inputs, is_grey_input);
     const auto [colour, depth, disparity, image] = network_reads_;
     const bool range = depth || disparity;
 
@@ -121,7 +123,7 @@ void FrameReader::supply_maps(Frame& frame, const SampleFiles& files) const {
 }
 
 Frame FrameReader::read(const SampleFiles& files) const {
-    Raster first = read_raster(files.first);
+    Raster first = read_raster(files.first, reads_only_grey_);
     return read(std::move(first), files.second.empty() ? Raster() : read_raster(files.second), files);
 }
 

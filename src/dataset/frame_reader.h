@@ -52,6 +52,7 @@ private:
     struct {
         bool colour = false, depth = false, disparity = false, image = false;
     } network_reads_;
+    bool reads_only_grey_ = false;  // so that a JPEG is decoded as Darknet does for such a network
     SampleLayout layout_;
 };
 

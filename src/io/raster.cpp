@@ -19,16 +19,16 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view exif_mark = "Exif\0\0"sv;
 
-Raster decode_with_stb(std::string_view bytes, const Path& path) {
+Raster decode_with_stb(std::string_view bytes, const Path& path, bool as_grey = false) {
     const auto* data = reinterpret_cast<const stbi_uc*>(bytes.data());
     const int size = static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX));
     int width = 0, height = 0, channels = 0;
     if (stbi_info_from_memory(data, size, &width, &height, &channels) != 0)
         check_image_size(path, width, std::abs(int64_t{height}));  // a top-down BMP has a negative height
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-        stbi_load_from_memory(data, size, &width, &height, &channels, 0), stbi_image_free);
+        stbi_load_from_memory(data, size, &width, &height, &channels, as_grey ? 1 : 0), stbi_image_free);
     if (!pixels) fail("{}: the image is damaged ({})", path.string(), stbi_failure_reason());
-    Image<uint8_t> image(width, height, channels);
+    Image<uint8_t> image(width, height, as_grey ? 1 : channels);
     std::copy_n(pixels.get(), image.pixels.size(), image.pixels.begin());
     return {std::move(image)};
 }
@@ -38,7 +38,7 @@ Raster decode_with_stb(std::string_view bytes, const Path& path) {
 }
 
 // stb_image invents the missing part of a short file, so the end marker is looked for here.
-Raster decode_jpeg(std::string_view bytes, const Path& path) {
+Raster decode_jpeg(std::string_view bytes, const Path& path, bool as_grey) {
     const auto byte = [&](size_t i) -> size_t { return static_cast<uint8_t>(bytes[i]); };
     constexpr size_t start_of_scan = 0xDA, exif_segment = 0xE1;
     int orientation = 1;
@@ -55,7 +55,7 @@ Raster decode_jpeg(std::string_view bytes, const Path& path) {
         at += 2 + length;
     }
     if (bytes.find("\xFF\xD9", at) == std::string_view::npos) reject_short_file(path);
-    Raster raster = decode_with_stb(bytes, path);
+    Raster raster = decode_with_stb(bytes, path, as_grey);
     raster.orientation = orientation;
     return raster;
 }
@@ -95,10 +95,10 @@ Raster decode_npy(std::string_view bytes, const Path& path) {
     return array.bits == 8 ? Raster{held_as(uint8_t{})} : Raster{held_as(uint16_t{}), full_range};
 }
 
-Raster decode(const Path& path) {
+Raster decode(const Path& path, bool jpeg_as_grey) {
     const std::string bytes = read_file(path);
     if (bytes.empty()) fail("{}: the file is empty", path.string());
-    if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, path);
+    if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes, path, jpeg_as_grey);
     if (bytes.starts_with("\x89PNG")) return decode_png(bytes, path);
     if (bytes.starts_with("\x93NUMPY")) return decode_npy(bytes, path);
     if (bytes.starts_with("BM")) return decode_bmp(bytes, path);
@@ -161,8 +161,8 @@ bool is_grey(const Raster& raster) {
         raster.samples);
 }
 
-Raster read_raster(const Path& path) {
-    Raster raster = decode(path);
+Raster read_raster(const Path& path, bool jpeg_as_grey) {
+    Raster raster = decode(path, jpeg_as_grey);
     if (raster.orientation >= 2 && raster.orientation <= 8)
         std::visit([&](auto& image) { image = upright(image, raster.orientation); }, raster.samples);
     return raster;

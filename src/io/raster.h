@@ -21,7 +21,8 @@ struct Raster {
 };
 
 // JPEG, PNG, TIFF, BMP, PGM, PPM, PFM or .npy, told apart by content. A file that is cut short is an error.
-Raster read_raster(const Path& path);
+// With `jpeg_as_grey` a JPEG gives the luma that it stores, which differs by a level or so from that of its colours.
+Raster read_raster(const Path& path, bool jpeg_as_grey = false);
 
 bool is_grey(const Raster& raster);
 
