@@ -10,7 +10,7 @@ CXXFLAGS ?= -O2
 LAUNCHER ?= $(shell command -v ccache)
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
-.PHONY: all demo test lint format clean
+.PHONY: all demo-train test lint format clean
 .SECONDARY:
 all: dusknet
 
@@ -52,6 +52,8 @@ $(BUILD)/dusknet-tests: $(TEST_OBJECTS)
 $(BUILD)/src/cpu/pixels/%: CXXFLAGS += -O3 -fno-trapping-math
 # Gathering pixels into vectors one by one is slower than storing each.
 $(BUILD)/src/cpu/pixels/paint.%: CXXFLAGS += -fno-tree-slp-vectorize
+# Threaded jumps leave the shader with branches that do not vectorise.
+$(BUILD)/src/cpu/pixels/renderer.%: CXXFLAGS += -fno-thread-jumps
 # The program and the libraries are linked from the same objects.
 $(BUILD)/src/% $(BUILD)/cuda/%: SHAREABLE = -fPIC -fvisibility=hidden -fvisibility-inlines-hidden
 $(BUILD)/tests/%: CXXFLAGS += -O0 -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
@@ -62,8 +64,8 @@ $(BUILD)/%.cpp.o: %.cpp
 	@echo "c++  $<"
 	@$(LAUNCHER) $(CXX) $(COMPILE) $(SHAREABLE) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-demo: dusknet
-	@examples/demo.sh $(BUILD)/demo
+demo-train: dusknet
+	@examples/train_demo.sh $(BUILD)/demo
 
 test: dusknet $(BUILD)/dusknet-tests
 	$(BUILD)/dusknet-tests $(TESTS)

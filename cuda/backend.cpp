@@ -6,8 +6,8 @@
 #include "cuda/nccl.h"
 #include "cuda/pixels/encoder.h"
 #include "cuda/program.h"
+#include "cuda/scene/renderer.h"
 #include "cuda/stereo/matcher.h"
-#include "plan/renderer.h"
 
 namespace dusknet::cuda {
 namespace {
@@ -74,7 +74,7 @@ public:
         return cuda::make_gradient_sum(device_, group);
     }
     std::unique_ptr<StereoMatcher> make_stereo_matcher() override { return cuda::make_stereo_matcher(device_.index()); }
-    std::unique_ptr<Renderer> make_renderer() override { return nullptr; }
+    std::unique_ptr<Renderer> make_renderer() override { return cuda::make_renderer(device_.index()); }
 
     double milliseconds(const std::function<void()>& work) override { return device_.milliseconds(work); }
 

@@ -1,8 +1,9 @@
 #include "dataset/synth.h"
 
 #include "cli/command.h"
+#include "cli/device.h"
 #include "core/error.h"
-#include "core/parallel.h"
+#include "plan/renderer.h"
 
 namespace dusknet::cli {
 namespace {
@@ -11,26 +12,30 @@ int run(Arguments& arguments) {
     Section& flags = arguments.flags;
     const Path folder = arguments.positional[0];
     SynthOptions options;
+    SceneOptions& scenes = options.scenes;
     options.count = flags.integer("count", {.fallback = options.count, .min = 1});
-    options.seed = flags.integer("seed", {.fallback = 0});
-    options.width = flags.integer("width", {.fallback = options.width, .min = 160, .max = 4096});
-    options.dark_share = flags.number("dark", {.fallback = options.dark_share, .min = 0, .max = 1});
-    set_thread_count(flags.integer("threads", {.fallback = thread_count(), .min = 1, .max = 1024}));
-    write_synthetic_set(folder, options);
+    options.seed = read_seed(flags);
+    scenes.width = flags.integer("width", {.fallback = scenes.width, .min = 64, .max = 4096});
+    scenes.height = scenes.width * 3 / 4;
+    scenes.dark = flags.number("dark", {.fallback = scenes.dark, .min = 0, .max = 1});
+    scenes.crowded = flags.number("crowded", {.fallback = scenes.crowded, .min = 0, .max = 1});
+    scenes.empty = flags.number("empty", {.fallback = scenes.empty, .min = 0, .max = 1});
+    scenes.simple = flags.flag("simple");
+    const auto device = open_device(flags);
+    write_synthetic_set(*device->make_renderer(), folder, options);
     fmt::print("Wrote {} scenes; train on {}\n", options.count, (folder / "synth.data").string());
     return 0;
 }
 
 const Registration registration([] {
-    return Command{"synth",
-                   "DIR",
-                   "Make a labelled data set of simple scenes, with colour and depth.",
-                   {{"count", "N", "how many scenes; the last fifth are for validation (200)"},
-                    {"seed", "N", "the same seed gives the same files (0)"},
-                    {"dark", "SHARE", "the share of scenes with the lights off (0.3)"},
-                    {"width", "N", "of the images, which are 4:3 (320)"},
-                    {"threads", "N", "CPU threads (all)"},
-                    {"nogpu", "", "accepted; scenes are always made on the CPU"}},
+    return Command{"synth", "DIR", "Renders a labelled data set of people in rooms, with colour and depth.",
+                   std::vector<Flag>{{"count", "N", "how many scenes; the last fifth are for validation (200)"},
+                                     {"dark", "SHARE", "the share of scenes with the lights off (0.2)"},
+                                     {"crowded", "SHARE", "of those with people, the share with a crowd (0.25)"},
+                                     {"empty", "SHARE", "the share with nobody (0.08)"},
+                                     {"simple", "", "easy scenes, which a network learns in a minute"},
+                                     {"width", "N", "of the images, which are 4:3 (320)"}} +
+                       device_flags(),
                    run};
 });
 

@@ -10,8 +10,8 @@
 #include "cpu/encoder.h"
 #include "cpu/multiply.h"
 #include "cpu/operation.h"
+#include "cpu/pixels/renderer.h"
 #include "cpu/stereo/matcher.h"
-#include "plan/renderer.h"
 
 namespace dusknet::cpu {
 namespace {
@@ -93,7 +93,7 @@ public:
     }
     std::unique_ptr<GradientSum> make_gradient_sum(Group& group) override { return std::make_unique<HostSum>(group); }
     std::unique_ptr<StereoMatcher> make_stereo_matcher() override { return cpu::make_stereo_matcher(); }
-    std::unique_ptr<Renderer> make_renderer() override { return nullptr; }
+    std::unique_ptr<Renderer> make_renderer() override { return cpu::make_renderer(); }
 
     double milliseconds(const std::function<void()>& work) override { return milliseconds_of(work); }
 

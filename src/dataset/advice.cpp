@@ -96,6 +96,7 @@ std::vector<std::string> training_advice(const Model& model, const DataSet& trai
 }
 
 std::vector<std::string> validation_advice(const DataSet& train, const DataSet& valid) {
+    if (train.rendered_class) return {};
     const Path here = std::filesystem::current_path();
     const auto key = [&](const Sample& sample) { return (here / sample.files.first).lexically_normal().string(); };
     std::set<std::string> trained;

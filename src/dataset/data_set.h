@@ -23,6 +23,8 @@ struct Sample {
 struct DataSet {
     std::vector<Sample> samples;
     std::function<Frame(const SampleFiles&)> read;  // safe to call from several threads
+    std::optional<int>
+        rendered_class;  // if set, training draws new scenes without end, and gives their people this class
 };
 
 }  // namespace dusknet

@@ -6,12 +6,13 @@
 #include "dataset/augment.h"
 #include "dataset/read_ahead.h"
 #include "math/yolo.h"
+#include "scene/options.h"
 
 namespace dusknet {
 namespace {
 
 // Each kind of choice has its own generator, so switching one augmentation on leaves the others as they were.
-enum Choice : uint8_t { order, samples, areas, dropped, first_piece };
+enum Choice : uint8_t { order, samples, areas, dropped, first_piece, scenes = first_piece + 4 };
 
 int64_t next_in_share(const Share& share, int64_t image) {
     const int64_t place = ((image + 1 - share.first) % share.period + share.period) % share.period;
@@ -31,19 +32,23 @@ struct Loader::State {
     Augmentation augmentation;
     LoaderOptions options;
     std::unique_ptr<Encoder> encoder;
+    std::unique_ptr<Supply> supply;
     std::optional<ReadAhead> reader;  // made at the first load, which says what the network reads
 
     Random random(int choice, int64_t item) const { return Random(options.seed).fork(choice).fork(item); }
 
-    std::vector<int> samples_of(int64_t image) const {
+    std::vector<int64_t> samples_of(int64_t image) const {
         const int count = std::ssize(data.samples);
         const int own = shuffled(random(order, image / count), image % count, count);
-        return draw_samples(augmentation, random(samples, image), own, count);
+        std::vector<int64_t> numbers;
+        for (const int drawn : draw_samples(augmentation, random(samples, image), own, count))
+            numbers.push_back(supply->number_of(image, std::ssize(numbers), drawn));
+        return numbers;
     }
 
     // Two batches ahead, and enough to keep every thread busy.
-    std::vector<int> samples_after(int64_t image, int batch) const {
-        std::vector<int> soon;
+    std::vector<int64_t> samples_after(int64_t image, int batch) const {
+        std::vector<int64_t> soon;
         for (int i = 0; options.threads > 0 && i < 2 * std::max(batch, options.threads); ++i) {
             image = next_in_share(options.share, image);
             std::ranges::copy(samples_of(image), std::back_inserter(soon));
@@ -56,7 +61,8 @@ struct Loader::State {
         std::vector<InputSpec> specs;
         for (const NetworkInput& input : inputs) specs.push_back(input.spec);
         if (!options.cache) options.cache = std::make_shared<SampleCache>(specs, std::nullopt, 0);
-        reader.emplace(data, *options.cache, options.threads);
+        supply = make_supply(backend, data, *options.cache, Random(options.seed).fork(scenes));
+        reader.emplace(*supply, options.threads);
     }
 };
 
@@ -68,7 +74,7 @@ Loader::Loader(Backend& backend, DataSet data, Augmentation augmentation, Loader
 Loader::~Loader() = default;
 
 int Loader::truth_capacity() const {
-    size_t most = 1;
+    size_t most = state_->data.rendered_class ? SceneOptions::most_people : 1;
     for (const Sample& sample : state_->data.samples) most = std::max(most, sample.labels.size());
     return int(most) * (state_->augmentation.mosaic ? 4 : 1);
 }
@@ -78,11 +84,11 @@ void Loader::load(int64_t first, std::span<const NetworkInput> inputs, View trut
     if (!state.reader) state.start(inputs);
     const Shape shape = inputs[0].view.shape;
 
-    std::vector<std::vector<int>> images;
-    std::vector<int> wanted;
+    std::vector<std::vector<int64_t>> images;
+    std::vector<int64_t> wanted;
     for (int i = 0; i < shape.batch; ++i)
         std::ranges::copy(images.emplace_back(state.samples_of(first + i)), std::back_inserter(wanted));
-    const auto frames = state.reader->fetch(wanted, state.samples_after(first + shape.batch - 1, shape.batch));
+    const auto items = state.reader->fetch(wanted, state.samples_after(first + shape.batch - 1, shape.batch));
 
     std::vector<pixels::Piece> pieces;
     std::vector<float> rows(size_t(shape.batch) * truths.pitch, -1);
@@ -92,9 +98,9 @@ void Loader::load(int64_t first, std::span<const NetworkInput> inputs, View trut
         const auto blank = draw_dropped(state.augmentation, state.random(dropped, image), inputs);
         int labelled = 0;
         for (int tile = 0; tile < std::ssize(tiles); ++tile) {
-            auto [piece, labels] =
-                augment(state.augmentation, state.random(first_piece + tile, image), *frames[pieces.size()],
-                        state.data.samples[images[i][tile]].labels, i, tiles[tile], shape);
+            const Supply::Item& item = items[pieces.size()];
+            auto [piece, labels] = augment(state.augmentation, state.random(first_piece + tile, image), *item.frame,
+                                           item.labels, i, tiles[tile], shape);
             piece.variation.dropped = blank;
             pieces.push_back(piece);
             for (const Label& label : labels)

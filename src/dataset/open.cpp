@@ -5,11 +5,23 @@
 
 #include "core/error.h"
 #include "dataset/survey.h"
+#include "dataset/synth.h"
 
 namespace dusknet {
 
+namespace {
+
+const std::optional<Path>& given_list(const DataFile& data, Split split) {
+    return split == Split::train ? data.train : split == Split::valid ? data.valid : data.difficult;
+}
+
+}  // namespace
+
 const Path& list_of(const DataFile& data, Split split) {
-    const auto& list = split == Split::train ? data.train : split == Split::valid ? data.valid : data.difficult;
+    const auto& list = given_list(data, split);
+    if (list == rendered_list)
+        fail("{}: this command needs files, and {} has none; `dusknet synth DIR` writes some", data.path.string(),
+             rendered_list);
     if (!list)
         fail("{}: needs {}=, a list of images or their folder", data.path.string(),
              split == Split::train ? "train" : "valid");
@@ -39,6 +51,7 @@ void reject_problems(std::string_view subject, std::span<const std::string> prob
 
 DataSet open_data_set(const DataFile& data, Split split, const FrameReader& reader, std::span<const std::string> names,
                       Check check, SampleCache* cache) {
+    if (given_list(data, split) == rendered_list) return open_rendered_set(data.path, names);
     const std::string list = list_of(data, split).string();
     Survey survey = survey_list(data, split, reader, names, check, cache);
     reject_problems(list, survey.problems);

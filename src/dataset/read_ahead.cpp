@@ -6,30 +6,29 @@
 
 namespace dusknet {
 
-ReadAhead::ReadAhead(const DataSet& data, SampleCache& cache, int threads) : data_(data), cache_(cache) {
+ReadAhead::ReadAhead(Supply& supply, int threads) : supply_(supply) {
     for (int i = 0; i < threads; ++i) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
-std::vector<ReadAhead::Entry> ReadAhead::fetch(std::span<const int> now, std::span<const int> soon) {
+std::vector<ReadAhead::Entry> ReadAhead::fetch(std::span<const int64_t> now, std::span<const int64_t> soon) {
     std::vector<Task> tasks;
     request(now, tasks);
     if (!threads_.empty()) request(soon, tasks);
     run(std::move(tasks));
 
     std::vector<Entry> entries;
-    for (const int sample : now) {
+    for (const int64_t sample : now) {
         const auto pending = pending_.find(sample);
-        entries.push_back(pending != pending_.end() ? pending->second.get() : cache_.find(data_.samples[sample].files));
+        entries.push_back(pending != pending_.end() ? pending->second.get() : *supply_.find(sample));
     }
     std::erase_if(pending_, [&](const auto& item) { return std::ranges::count(soon, item.first) == 0; });
     return entries;
 }
 
-void ReadAhead::request(std::span<const int> samples, std::vector<Task>& tasks) {
-    for (const int sample : samples) {
-        const SampleFiles& files = data_.samples[sample].files;
-        if (pending_.contains(sample) || cache_.find(files)) continue;
-        tasks.emplace_back([this, &files] { return cache_.add(files, data_.read(files)); });
+void ReadAhead::request(std::span<const int64_t> samples, std::vector<Task>& tasks) {
+    for (const int64_t sample : samples) {
+        if (pending_.contains(sample) || supply_.find(sample)) continue;
+        tasks.emplace_back([this, sample] { return supply_.make(sample); });
         pending_.emplace(sample, tasks.back().get_future());
     }
 }

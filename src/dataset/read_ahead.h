@@ -1,35 +1,35 @@
-// Reads the samples that the cache lacks, on threads and before they are wanted.
+// Makes the samples that are not at hand, on threads and before they are wanted.
 #pragma once
 #include <condition_variable>
 #include <deque>
 #include <future>
+#include <map>
 #include <thread>
 
-#include "dataset/sample_cache.h"
+#include "dataset/supply.h"
 
 namespace dusknet {
 
 // One thread calls fetch().
 class ReadAhead {
 public:
-    using Entry = SampleCache::Entry;
+    using Entry = Supply::Item;
 
-    // With no threads, fetch() reads on the caller's own team. The data and the cache must outlive it.
-    ReadAhead(const DataSet& data, SampleCache& cache, int threads);
+    // With no threads, fetch() reads on the caller's own team. The supply must outlive it.
+    ReadAhead(Supply& supply, int threads);
 
     // Waits for the samples wanted now, and starts on those wanted soon. A sample's error is thrown when it is wanted.
-    std::vector<Entry> fetch(std::span<const int> now, std::span<const int> soon);
+    std::vector<Entry> fetch(std::span<const int64_t> now, std::span<const int64_t> soon);
 
 private:
     using Task = std::packaged_task<Entry()>;
 
-    void request(std::span<const int> samples, std::vector<Task>& tasks);
+    void request(std::span<const int64_t> samples, std::vector<Task>& tasks);
     void run(std::vector<Task> tasks);
     void work(const std::stop_token& stop);
 
-    const DataSet& data_;
-    SampleCache& cache_;
-    std::map<int, std::shared_future<Entry>> pending_;
+    Supply& supply_;
+    std::map<int64_t, std::shared_future<Entry>> pending_;
 
     std::mutex mutex_;  // guards the queue
     std::condition_variable_any queued_;

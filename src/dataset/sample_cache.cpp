@@ -20,15 +20,18 @@ SampleCache::Entry SampleCache::find(const SampleFiles& files) const {
     return kept == kept_.end() ? nullptr : kept->second;
 }
 
-SampleCache::Entry SampleCache::add(const SampleFiles& files, Frame frame) {
+SampleCache::Entry SampleCache::prepare(Frame frame) const {
     pixels::PreparedFrame prepared = cpu::prepare(std::move(frame), inputs_);
     const Frame::Size whole = prepared.size, detail = detail_.value_or(whole);
     const Frame::Size size{std::min(whole.width, detail.width), std::min(whole.height, detail.height)};
     // Resampling softens an image a little, which a small saving is not worth.
     if (2 * int64_t{size.width} * size.height <= int64_t{whole.width} * whole.height)
         prepared = cpu::shrunk(prepared, size);
-    Entry entry = std::make_shared<const pixels::PreparedFrame>(std::move(prepared));
+    return std::make_shared<const pixels::PreparedFrame>(std::move(prepared));
+}
 
+SampleCache::Entry SampleCache::add(const SampleFiles& files, Frame frame) {
+    Entry entry = prepare(std::move(frame));
     const std::scoped_lock lock(mutex_);
     if (bytes_ + entry->bytes() > budget_bytes_)
         full_ = true;
@@ -48,6 +51,7 @@ size_t SampleCache::bytes() const {
 }
 
 std::string SampleCache::account(const DataSet& data) const {
+    if (data.rendered_class) return "Every image is a new rendered scene, so nothing is cached.";
     const auto kept = std::ranges::count_if(data.samples, [&](const Sample& it) { return find(it.files) != nullptr; });
     const double mib = double(bytes()) / 0x1p20, all = double(data.samples.size());
     std::string text = fmt::format("The cache holds {} of {} samples, in {:.0f} MiB.", kept, all, mib);

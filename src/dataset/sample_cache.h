@@ -21,11 +21,13 @@ public:
     SampleCache(std::span<const InputSpec> inputs, std::optional<Frame::Size> detail, size_t budget_bytes);
 
     Entry find(const SampleFiles& files) const;  // null if it is not kept
+    Entry prepare(Frame frame) const;
     // Prepares the frame, and keeps it if there is room.
     Entry add(const SampleFiles& files, Frame frame);
     // The same for a frame that nobody waits for, so it does no work once the cache is full.
     void offer(const SampleFiles& files, Frame frame);
 
+    const std::optional<Frame::Size>& detail() const { return detail_; }
     size_t bytes() const;
     std::string account(const DataSet& data) const;  // how much of it is kept, for the user
 

@@ -1,7 +1,10 @@
 #include "dataset/synth.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "core/parallel.h"
+#include "cpu/pixels/renderer.h"
 #include "io/depth_file.h"
 #include "io/image_file.h"
 
@@ -14,7 +17,8 @@ constexpr std::string_view data_heading = "# Made by dusknet synth\n";
 void check_free(const Path& folder) {
     const Path data = folder / "synth.data";
     if (std::filesystem::exists(data) && read_file(data).starts_with(data_heading)) return;
-    for (const char* name : {"rgb", "depth", "labels", "train.txt", "valid.txt", "synth.names", "synth.data"}) {
+    for (const char* name :
+         {"rgb", "depth", "labels", "calibration", "train.txt", "valid.txt", "synth.names", "synth.data"}) {
         if (std::filesystem::exists(folder / name))
             fail("{}: is in the way, and synth did not make it; choose another folder", (folder / name).string());
     }
@@ -27,27 +31,50 @@ std::string label_text(const std::vector<Label>& labels) {
     return text;
 }
 
+std::string calibration_text(const Frame& frame) {
+    const Camera camera = *frame.rig.camera;
+    return fmt::format("{{\"width\": {}, \"height\": {}, \"fx\": {}, \"fy\": {}, \"cx\": {}, \"cy\": {}}}\n",
+                       frame.colour.width, frame.colour.height, camera.fx, camera.fy, camera.cx, camera.cy);
+}
+
+// Simple scenes share one camera.
+std::string camera_line(Renderer& renderer, const SceneOptions& options) {
+    if (!options.simple) return "calibration=calibration";
+    const Camera camera = *render_scene(renderer, Random(0), options).frame.rig.camera;
+    return fmt::format("camera={},{},{},{}", camera.fx, camera.fy, camera.cx, camera.cy);
+}
+
+int person_class(const Path& data_file, std::span<const std::string> names) {
+    if (names.size() == 1) return 0;
+    const auto person = std::ranges::find(names, "person");
+    if (person == names.end())
+        fail("{}: {} renders people, but none of the {} classes is named person", data_file.string(), rendered_list,
+             names.size());
+    return int(person - names.begin());
+}
+
+void relabel(Scene& scene, int class_id) {
+    for (Label& label : scene.labels) label.class_id = class_id;
+}
+
 }  // namespace
 
-void write_synthetic_set(const Path& folder, const SynthOptions& options) {
+void write_synthetic_set(Renderer& renderer, const Path& folder, const SynthOptions& options) {
     check_free(folder);
     prepare_folder(folder);
-    const Random random(options.seed);
-    const Camera camera = *render_scene(random, false, options.width).frame.rig.camera;
     write_file(folder / "synth.data",
                fmt::format("{}classes=1\nnames=synth.names\ntrain=train.txt\nvalid=valid.txt\nbackup=backup\n"
-                           "depth_scale=1000\ncamera={},{},{},{}\n",
-                           data_heading, camera.fx, camera.fy, camera.cx, camera.cy));
+                           "depth_scale=1000\n{}\n",
+                           data_heading, camera_line(renderer, options.scenes)));
     write_file(folder / "synth.names", "person\n");
-    for (const char* name : {"rgb", "depth", "labels"}) prepare_folder(folder / name);
+    for (const char* name : {"rgb", "depth", "labels", "calibration"}) prepare_folder(folder / name);
 
     parallel_for(options.count, [&](int64_t i) {
-        Random own = random.fork(i);
-        const bool dark = own.chance(options.dark_share);
-        const Scene scene = render_scene(own, dark, options.width);
+        const Scene scene = render_scene(renderer, Random(options.seed).fork(i), options.scenes);
         write_image(folder / fmt::format("rgb/{:05}.jpg", i), scene.frame.colour);
         write_depth(folder / fmt::format("depth/{:05}.png", i), scene.frame.depth);
         write_file(folder / fmt::format("labels/{:05}.txt", i), label_text(scene.labels));
+        write_file(folder / fmt::format("calibration/{:05}.json", i), calibration_text(scene.frame));
     });
 
     const int training = options.count - std::max(1, options.count / 5);
@@ -56,6 +83,42 @@ void write_synthetic_set(const Path& folder, const SynthOptions& options) {
         (i < training ? train : valid) += fmt::format("rgb/{0:05}.jpg depth/{0:05}.png\n", i);
     write_file(folder / "train.txt", train);
     write_file(folder / "valid.txt", valid);
+}
+
+DataSet open_rendered_set(const Path& data_file, std::span<const std::string> names) {
+    constexpr int count = 400;
+    const int class_id = person_class(data_file, names);
+    const auto numbered = [class_id, renderer = std::shared_ptr(cpu::make_renderer())](int64_t number) {
+        Scene scene = render_scene(*renderer, Random(0).fork(number), {});
+        relabel(scene, class_id);
+        return scene;
+    };
+    DataSet set{.samples = std::vector<Sample>(count),
+                .read = [=](const SampleFiles& files) { return numbered(std::stoi(files.first.filename())).frame; },
+                .rendered_class = class_id};
+    parallel_for(count, [&](int64_t i) {
+        Scene scene = numbered(i);
+        set.samples[i] = {.files = {Path(rendered_list) / fmt::format("{:05}", i)},
+                          .labels = std::move(scene.labels),
+                          .size = scene.frame.size()};
+    });
+    return set;
+}
+
+Scene training_scene(Renderer& renderer, Random random, int64_t pixels, int class_id) {
+    const float aspect = random.chance(0.7F) ? 4 / 3.0F : random.uniform(1.15F, 1.8F);
+    const float height = std::sqrt(float(pixels) / aspect);
+    Scene scene = render_scene(renderer, random.fork(0), {.width = int(height * aspect), .height = int(height)});
+    relabel(scene, class_id);
+
+    // The manual asks for gravity where the camera looks down too steeply to estimate it. Few give it otherwise, and
+    // some give no camera at all.
+    Rig& rig = scene.frame.rig;
+    if (random.chance(scene.gravity.z > 0.7F ? 0.7F : 0.1F))
+        rig.gravity = scene.gravity, rig.camera_height = scene.camera_height;
+    else if (random.chance(0.15F))
+        rig.camera.reset();
+    return scene;
 }
 
 }  // namespace dusknet

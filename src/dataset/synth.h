@@ -1,29 +1,29 @@
-// Made-up scenes of people-like figures in a room, for trying the whole pipeline without a camera.
+// Data sets of rendered scenes: as files, or drawn as training asks for them.
 #pragma once
-#include <vector>
+#include <span>
+#include <string>
 
-#include "core/file.h"
-#include "core/random.h"
-#include "math/box.h"
-#include "plan/frame.h"
+#include "dataset/data_set.h"
+#include "scene/scene.h"
 
 namespace dusknet {
-
-struct Scene {
-    Frame frame;
-    std::vector<Label> labels;  // the visible part of each figure
-};
-
-Scene render_scene(Random random, bool dark, int width);
 
 struct SynthOptions {
     int count = 200;  // the last fifth validate, and the rest train
     uint64_t seed = 0;
-    float dark_share = 0.3F;
-    int width = 320;  // the height is three quarters of it
+    SceneOptions scenes;
 };
 
-// Writes rgb/, depth/ (millimetres), labels/, the two lists, the names and synth.data.
-void write_synthetic_set(const Path& folder, const SynthOptions& options);
+// Writes rgb/, depth/ (millimetres), labels/, calibration/, the two lists, the names and synth.data.
+void write_synthetic_set(Renderer& renderer, const Path& folder, const SynthOptions& options);
+
+// What a .data file gives in a list's place.
+constexpr std::string_view rendered_list = "@synth";
+
+// Its samples are a fixed few hundred, for measuring. Training draws others.
+DataSet open_rendered_set(const Path& data_file, std::span<const std::string> names);
+
+// A scene of about that many pixels, in any of the shapes and with any of the settings that users' frames come in.
+Scene training_scene(Renderer& renderer, Random random, int64_t pixels, int class_id);
 
 }  // namespace dusknet

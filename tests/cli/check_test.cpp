@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/seer.h"
+#include "cpu/pixels/renderer.h"
 #include "dataset/alignment.h"
 #include "dataset/synth.h"
 #include "support/cases.h"
@@ -47,7 +48,10 @@ TEST_CASE("detector check lists every problem of the names, the lists and the la
 std::string misalignment(const std::function<int(int)>& partner, int right = 0, int down = 0) {
     static const std::vector<Scene> scenes = [] {
         std::vector<Scene> all(16);
-        for (int i = 0; i < 16; ++i) all[i] = render_scene(Random(i), i % 4 == 0, 128);
+        for (int i = 0; i < 16; ++i)
+            all[i] = render_scene(
+                *cpu::make_renderer(), Random(i),
+                {.width = 128, .height = 96, .dark = i % 4 == 0 ? 1.0F : 0.0F, .empty = 0, .simple = true});
         return all;
     }();
     std::vector<Sketch> run;

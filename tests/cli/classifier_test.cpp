@@ -57,7 +57,7 @@ void cut_crops(const Scratch& folder, const std::string& split) {
 
 TEST_CASE("a small classifier learns to tell synth's figures from background") {
     const Scratch folder;
-    REQUIRE(run_shell(folder.path(), "dusknet synth scenes -count 200 -dark 0").status == 0);
+    REQUIRE(run_shell(folder.path(), "dusknet synth scenes -count 200 -dark 0 -simple -nogpu").status == 0);
     cut_crops(folder, "train");
     cut_crops(folder, "valid");
     folder.write("labels.txt", "background\nperson\n");

@@ -1,9 +1,9 @@
 #include "dataset/open.h"
+#include "cpu/pixels/renderer.h"
 
 #include <algorithm>
 
 #include "dataset/synth.h"
-#include "detect/position.h"
 #include "io/image_file.h"
 #include "support/harness.h"
 
@@ -19,7 +19,9 @@ Frame read_frame(std::vector<InputSpec> inputs, const FrameSettings& settings, c
 constexpr InputSpec colour{}, depth{.source = Source::depth}, image{.source = Source::image};
 
 struct Synthetic : test::Scratch {
-    Synthetic() { write_synthetic_set(path(), {.count = 10, .dark_share = 0.5F}); }
+    Synthetic() {
+        write_synthetic_set(*cpu::make_renderer(), path(), {.count = 10, .scenes = {.empty = 0, .simple = true}});
+    }
 
     DataSet open(Split split, const std::string& more_keys = "") const {
         const DataFile data = read_data_file(write("a.data", more_keys + read_file(*this / "synth.data")));
@@ -28,22 +30,21 @@ struct Synthetic : test::Scratch {
     }
 };
 
-TEST_CASE("synth makes lit and dark scenes whose labels fit their figures") {
-    const Synthetic folder;
-    CHECK(folder.open(Split::valid).samples.size() == 2);
-    const DataSet set = folder.open(Split::train);
-    REQUIRE(set.samples.size() == 8);
-    int dark = 0;
-    for (const Sample& sample : set.samples) {
-        const Frame frame = set.read(sample.files);
-        dark += std::ranges::max(frame.colour.pixels) < 40 ? 1 : 0;
-        for (const Label& label : sample.labels) {
-            const float distance = object_distance(frame.depth, label.box).value();
-            const float metres_tall = label.box.height * frame.depth.height * distance / frame.rig.camera->fy;
-            CHECK(std::abs(metres_tall - 1.6F) < 0.35F);
-        }
+TEST_CASE("synth's files give back its scenes, each with its own camera") {
+    const test::Scratch folder;
+    REQUIRE(test::run_dusknet(folder.path(), {"synth", ".", "-count", "5", "-seed", "7", "-nogpu"}).status == 0);
+    const DataFile data = read_data_file(folder / "synth.data");
+    const DataSet set = open_data_set(data, Split::train, FrameReader(std::vector{colour, depth}, data.frames),
+                                      read_class_names(data, 1));
+    REQUIRE(set.samples.size() == 4);
+    for (int i = 0; i < 4; ++i) {
+        const Scene scene = render_scene(*cpu::make_renderer(), Random(7).fork(i), {});
+        const Frame frame = set.read(set.samples[i].files);
+        CHECK(frame.rig.camera->fx == scene.frame.rig.camera->fx);
+        CHECK(set.samples[i].labels.size() == scene.labels.size());
+        CHECK(std::ranges::equal(frame.depth.pixels, scene.frame.depth.pixels,
+                                 [](float a, float b) { return std::abs(a - b) < 6e-4F || b > 65; }));
     }
-    CHECK((dark > 0 && dark < 8));
 }
 
 TEST_CASE("synth repeats itself for a seed, and never replaces a user's files") {

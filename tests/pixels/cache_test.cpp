@@ -24,12 +24,15 @@ TEST_CASE("the cache prepares what fits once, and never outgrows its budget") {
             return Frame{.colour = {100, 100, 3, uint8_t(std::stoi(files.first))}};
         };
         SampleCache cache(std::vector<InputSpec>{{}}, {}, 100000);
-        ReadAhead reader(data, cache, threads);
+        const auto backend = cpu::open();
+        const auto supply = make_supply(*backend, data, cache, Random(0));
+        ReadAhead reader(*supply, threads);
         std::weak_ptr<const pixels::PreparedFrame> beyond_budget;
         for (int i = 0; i < 30; ++i) {
-            const auto entries = reader.fetch(std::vector{i % 10, i % 10}, std::vector(i < 29 ? 1 : 0, (i + 1) % 10));
-            CHECK(entries[1]->colour.pixels[0] == i % 10);
-            if (i == 5) beyond_budget = entries[0];
+            const auto entries =
+                reader.fetch(std::vector<int64_t>{i % 10, i % 10}, std::vector<int64_t>(i < 29 ? 1 : 0, (i + 1) % 10));
+            CHECK(entries[1].frame->colour.pixels[0] == i % 10);
+            if (i == 5) beyond_budget = entries[0].frame;
         }
         CHECK(cache.bytes() <= 100000);
         CHECK(prepared == 3 + 3 * 7);

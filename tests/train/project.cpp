@@ -8,7 +8,7 @@ namespace dusknet::test {
 
 Project::Project(const std::string& net_keys, const std::string& head_keys) {
     static const Scratch scenes;
-    static const int status = run_shell(scenes.path(), "dusknet synth . -count 10").status;
+    static const int status = run_shell(scenes.path(), "dusknet synth . -count 10 -simple -empty 0 -nogpu").status;
     REQUIRE(status == 0);
     std::filesystem::copy(scenes.path(), *this / "data", std::filesystem::copy_options::recursive);
     write_cfg(net_keys, head_keys);

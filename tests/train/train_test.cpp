@@ -22,10 +22,10 @@ double number_after(const std::string& text, const std::string& label) {
 
 }  // namespace
 
-TEST_CASE("the demo learns to find people in pairs that it has not seen") {
+TEST_CASE("the demo of training learns to find people in pairs that it has not seen") {
     const Scratch folder;
-    const Outcome outcome =
-        run_shell(folder.path(), fmt::format("'{}' out -iterations 500", project_file("examples/demo.sh").string()));
+    const Outcome outcome = run_shell(
+        folder.path(), fmt::format("'{}' out -iterations 500", project_file("examples/train_demo.sh").string()));
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK(number_after(outcome.out, "(mAP@0.50) = ") > 0.6);
     CHECK_MENTIONS(outcome.out, "out/predictions.jpg");

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes a small data set, trains the tiny two-stream network on it and detects on a pair that it has not seen.
-# Usage: examples/demo.sh FOLDER [flags for detector train]
+# Usage: examples/train_demo.sh FOLDER [flags for detector train]
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -10,8 +10,8 @@ mkdir -p "$1"
 cd "$1"
 shift
 
-echo "== Making 400 pairs of colour and depth"
-"$dusknet" synth scenes -count 400
+echo "== Rendering 400 simple pairs of colour and depth"
+"$dusknet" synth scenes -count 400 -simple
 
 echo "== Training aafts-tiny.cfg from random weights"
 "$dusknet" detector train scenes/synth.data "$cfg" -backup . "$@" 2>&1 |
