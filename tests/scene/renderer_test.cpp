@@ -72,7 +72,7 @@ TEST_CASE("renderer: the depth sensor's faults") {
     Material black = white;
     black.echo = 0.01F;
     stage.block(Place{{0, 0, 2.05F}}, {0.42F, 2, 0.1F}, white);  // columns 27 to 37
-    stage.block(Place{{-2.05F, 0, 5}}, {0.5F, 2, 0.01F}, black);
+    stage.block(Place{{-2.05F, 0, 5}}, {0.6F, 2, 0.01F}, black);
     const auto with = [&](const std::function<void(DepthSensor&)>& change) {
         Stage copy = stage;
         change(copy.world().optics.depth);
