@@ -13,9 +13,11 @@ public:
         : stage_(stage), dice_(dice), room_(room), floor_(floor), simple_(simple) {}
 
     std::optional<Place> find_place(const Person& person) {
-        const int company = simple_ ? 0 : dice_.pick({5, placed_.empty() ? 0.0F : 4.0F, 1.5F});
-        const bool shows_head = simple_ || dice_.chance(0.85F);
-        const bool may_be_hidden = !simple_ && dice_.chance(0.15F);
+        const int company = simple_ ? 0
+                                    : dice_.pick({5, placed_.empty() ? 0.0F : 4.0F,
+                                                  person.posture.activity == Activity::sit ? 3.5F : 1.5F});
+        const bool shows_head = simple_ || dice_.chance(0.8F);
+        const bool may_be_hidden = !simple_ && dice_.chance(0.3F);
         const float room_needed = simple_ ? 0.6F : person.posture.activity <= Activity::walk ? body_radius : 0.33F;
         for (int tries = 0; tries < 60; ++tries) {
             const Place place = offer(tries < 20 ? company : 0);
@@ -90,7 +92,7 @@ std::vector<float> add_people(Stage& stage, Dice& dice, Palette& palette, const 
                               bool simple) {
     Usher usher(stage, dice, room, floor, simple);
     Furnisher furnisher(stage, dice, palette);
-    const float sitting = room.is_corridor ? 0.3F : dice.chance(0.15F) ? 8 : 1.3F;
+    const float sitting = room.is_corridor ? 0.3F : dice.chance(0.2F) ? 10 : 1.5F;
     std::vector<float> distances;
     for (int i = 0; i < count; ++i) {
         const Person person =

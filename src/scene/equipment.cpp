@@ -71,7 +71,7 @@ DepthSensor draw_depth_sensor(Dice& dice, const Optics& optics, float unit, bool
 ColourSensor draw_colour_sensor(Dice& dice, const Optics& optics, float unit, bool dark) {
     const float exposure = dice.scale(0.75F, 2.8F), warmth = dice.within(0.22F);
     ColourSensor sensor{.gain = Vector3{1 + warmth, 1 + dice.within(0.07F), 1 - warmth} * exposure,
-                        .radius = whole_pixels(1, unit),
+                        .radius = whole_pixels(dice.chance(0.15F) ? 2 : 1, unit),
                         .blur = dice(0.1F, 0.85F),
                         .falloff = dice.scale(0.03F, 1) / (optics.camera.cx * optics.camera.cx),
                         .gamma = dice(0.55F, 1),

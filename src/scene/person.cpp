@@ -82,13 +82,13 @@ private:
 
     void add_head(const Place& nape) {
         const float scale = std::sqrt(size_) * dice_(0.95F, 1.08F);  // children's heads are large for their height
-        const float throat = (neck + dice_.within(0.02F)) * size_;
+        const float throat = (neck + dice_(-0.04F, 0.02F)) * size_;
         stage_.cone(nape, throat + 0.06F, 0.058F * scale, 0.052F * scale, skin_);
         const Place head = nape.moved(0, throat, 0)
                                .turned(posture_.glance)
                                .tipped(posture_.nod / 2 - 8)
                                .rolled(dice_.within(8))
-                               .moved(0, 0.095F * scale, 0.015F);
+                               .moved(0, 0.095F * scale, dice_(0.005F, 0.045F));
         const auto part = [&](Vector3 at, Vector3 half, const Material& material) {
             stage_.ball(head.moved(at.x * scale, at.y * scale, at.z * scale), half * scale, material);
         };

@@ -30,11 +30,17 @@ std::vector<Sighting> sightings_in(const Shot& shot, size_t people) {
 }
 
 // Nobody would label someone of whom less than a head's worth shows, or whom neither sensor can make out.
-bool can_be_found(const Sighting& sighting, float distance, const Camera& camera, bool dark) {
+bool can_be_found(const Sighting& sighting, float distance, const Camera& camera, bool may_be_black) {
     constexpr float least_square_metres = 0.03F;
     const float pixel_side = distance / camera.fx;
     if (sighting.pixels < 12 || sighting.pixels * pixel_side * pixel_side < least_square_metres) return false;
-    return !dark || 5 * sighting.readings > sighting.pixels || sighting.brightness > 30 * sighting.pixels;
+    return !may_be_black || 5 * sighting.readings > sighting.pixels || sighting.brightness > 30 * sighting.pixels;
+}
+
+// As when colour is registered to the depth map, and not the other way round.
+void blacken_holes(Shot& shot) {
+    for (size_t i = 0; i < shot.depth.pixels.size(); ++i)
+        if (shot.depth.pixels[i] == no_reading) std::fill_n(&shot.colour.pixels[3 * i], 3, 0);
 }
 
 int draw_head_count(Dice& dice, const SceneOptions& options) {
@@ -66,13 +72,15 @@ Scene render_scene(Renderer& renderer, Random random, const SceneOptions& option
     if (dark)
         for (Solid& solid : world.solids) solid.material.glow = 0;
     Shot shot = renderer.render(world);
+    const bool is_holed = !options.simple && dice.chance(0.06F);
+    if (is_holed) blacken_holes(shot);
 
     const Camera camera = world.optics.camera;
     Scene scene{.gravity = stage.to_camera({0, -1, 0}), .camera_height = mount.height};
     const float width = options.width, height = options.height;
     const std::vector<Sighting> sightings = sightings_in(shot, distances.size());
     for (size_t i = 0; i < sightings.size(); ++i)
-        if (const Sighting& it = sightings[i]; can_be_found(it, distances[i], camera, dark))
+        if (const Sighting& it = sightings[i]; can_be_found(it, distances[i], camera, dark || is_holed))
             scene.labels.push_back(
                 {0, Box::from_edges(it.left / width, it.top / height, it.right / width, it.bottom / height)});
     scene.frame = {.colour = std::move(shot.colour), .depth = std::move(shot.depth), .rig = {.camera = camera}};
