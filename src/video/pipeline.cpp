@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "video/ahead.h"
+#include "video/raw.h"
 
 namespace dusknet::video {
 namespace {
@@ -45,6 +46,7 @@ private:
         parallel_for(std::ssize(shots), [&](int64_t i) {
             Shot& shot = sightings[i].shot = std::move(shots[i]);
             try {
+                if (Raster* depth = decoded_depth(shot)) drop_tint(*depth);
                 shot.read_rasters();
                 sightings[i].frame = pipeline_.reader.read(std::move(*shot.first), std::move(*shot.second), shot.files);
             } catch (const Error& error) {
@@ -52,6 +54,13 @@ private:
             }
         });
         return sightings;
+    }
+
+    Raster* decoded_depth(Shot& shot) const {
+        const SampleLayout& layout = pipeline_.reader.layout();
+        auto& raster =
+            layout.need == SampleLayout::Need::second && shot.files.second.empty() ? shot.first : shot.second;
+        return raster && layout.second == Second::depth ? &*raster : nullptr;
     }
 
     void detect(Detector& detector, std::span<Sighting> sightings) {

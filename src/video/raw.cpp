@@ -107,6 +107,19 @@ std::span<std::byte> bytes_of(Raster& raster) {
     return std::visit([](auto& image) { return std::as_writable_bytes(std::span(image.pixels)); }, raster.samples);
 }
 
+void drop_tint(Raster& raster) {
+    constexpr int strongest_tint = 8;
+    if (!raster.is_eight_bit() || raster.channels() != 3) return;
+    const ColourImage& colour = std::get<ColourImage>(raster.samples);
+    Image<uint8_t> grey(colour.width, colour.height, 1);
+    for (size_t i = 0; i < grey.pixels.size(); ++i) {
+        const uint8_t* pixel = &colour.pixels[3 * i];
+        if (std::max(std::abs(pixel[0] - pixel[1]), std::abs(pixel[2] - pixel[1])) > strongest_tint) return;
+        grey.pixels[i] = pixel[1];
+    }
+    raster.samples = std::move(grey);
+}
+
 std::unique_ptr<Stream> open_raw(const Path& path, RawShape first, std::optional<RawShape> second, Patience patience) {
     return std::make_unique<RawStream>(path, first, second, patience);
 }

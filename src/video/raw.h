@@ -26,6 +26,10 @@ RawShape parse_raw_shape(std::string_view text, std::string_view usual_format, c
 
 std::span<std::byte> bytes_of(Raster& raster);
 
+// Grey that was saved as an ordinary video comes back as RGB with a faint tint. This makes it grey again, and leaves
+// any other picture alone.
+void drop_tint(Raster& raster);
+
 // From a file, a named pipe, or "-" for standard input. With `second`, each frame is followed by its partner.
 std::unique_ptr<Stream> open_raw(const Path& path, RawShape first, std::optional<RawShape> second, Patience patience);
 

@@ -12,8 +12,8 @@ namespace dusknet::video {
 namespace {
 
 // Standard deviations, in box sizes (or metres) and seconds.
-constexpr float centre_noise = 0.05F, size_noise = 0.25F, first_speed = 3, agility = 0.6F;
-constexpr float worst_cost = 20, worst_distance_cost = 9, sure_overlap = 0.3F;
+constexpr float centre_noise = 0.05F, width_noise = 0.2F, height_noise = 0.08F, first_speed = 3, agility = 0.5F;
+constexpr float worst_cost = 24, worst_distance_cost = 9, sure_overlap = 0.3F;
 constexpr int sightings_to_trust = 3;
 constexpr double speed_window = 1, shortest_speed_window = 0.25;
 
@@ -42,26 +42,35 @@ float misfit(const Motion& motion, float measured, float variance, float least_v
     return squared(measured - motion.value) / total + std::log(total / least_variance);
 }
 
+// Student's t with 2 degrees of freedom, whose long tails allow for a box that loses its legs behind a desk.
+float size_misfit(float ratio, float noise) { return 3 * std::log1p(squared(std::log(ratio) / noise) / 2); }
+
 float distance_misfit(const Motion& distance, float metres) {
     return squared(metres - distance.value) / (distance.value_variance + distance_variance(metres));
+}
+
+// These choose among the pairs that motion allows, and rule out none.
+float preference(const Track& track, const Object& object) {
+    // Who was seen a moment ago is far likelier to be seen now than one who was hidden, or may never have been there.
+    const float presence = (track.sightings >= sightings_to_trust ? 2 : 0) + std::max(4 - track.misses, 0);
+    if (!track.distance || !object.placement) return presence + worst_distance_cost / 2;
+    // Bounded, since a part-hidden object may be given the distance of what hides it.
+    return presence + std::max(worst_distance_cost - distance_misfit(*track.distance, object.placement->distance), 0.F);
 }
 
 // What it is worth to call the object this track's; nothing or less if it cannot be.
 float gain_of(const Track& track, const Object& object, const Box& box) {
     if (track.class_id != object.detection.class_id) return 0;
     const float least = squared(centre_noise * size_of(track));
-    float cost = misfit(track.x, box.x, centre_variance(track, box.width, track.width), least) +
-                 misfit(track.y, box.y, centre_variance(track, box.height, track.height), least) +
-                 squared(std::log(box.width / track.width) / (2 * size_noise)) +
-                 squared(std::log(box.height / track.height) / size_noise);
-    // Capped, since a part-hidden object may be given the distance of what hides it.
-    if (track.distance && object.placement)
-        cost += std::min(distance_misfit(*track.distance, object.placement->distance), worst_distance_cost);
-    if (track.sightings < sightings_to_trust) cost += 2;
+    const float cost = misfit(track.x, box.x, centre_variance(track, box.width, track.width), least) +
+                       misfit(track.y, box.y, centre_variance(track, box.height, track.height), least) +
+                       size_misfit(box.width / track.width, width_noise) +
+                       size_misfit(box.height / track.height, height_noise);
     // A sudden turn or a jolt of the camera fits no prediction, but the box is still where it was.
     const float overlap = std::max(iou(box, {track.x.value, track.y.value, track.width, track.height}),
                                    track.misses <= 1 ? iou(box, track.last_box) : 0);
-    return std::max(worst_cost - cost, overlap > sure_overlap ? overlap : 0);
+    const float gain = std::max(worst_cost - cost, overlap > sure_overlap ? overlap : 0);
+    return gain > 0 ? gain + preference(track, object) : 0;
 }
 
 void correct_distance(Track& track, float metres) {

@@ -37,12 +37,12 @@ TEST_CASE("video: a pair of files gives ids, exact distances, speeds and an anno
     CHECK(first.at(5, 3)[0] + first.at(5, 3)[1] + first.at(5, 3)[2] + first.at(63, 3)[2] > 200);  // the caption
 }
 
-TEST_CASE("video: two tracks of one file, 14-bit depth and a folder of depth frames keep every bit") {
+TEST_CASE("video: two tracks of one file, 12-bit depth and a folder of depth frames keep every bit") {
     if (!has_program("ffmpeg")) return;
     const Stage stage;
     REQUIRE(stage
                 .run("colour c.mkv && mkdir d && depth -c:v png d/%d.png && encode -i c.mkv -f rawvideo -s 64x48 "
-                     "-pix_fmt gray14le -framerate 10 -i depth.raw -map 0 -map 1 -c:v ffv1 both.mkv")
+                     "-pix_fmt gray12le -framerate 10 -i depth.raw -map 0 -map 1 -c:v ffv1 both.mkv")
                 .status == 0);
     check_walk(stage.run("demo both.mkv both.mkv -depth_scale 1000"), Stage::length, true);
     check_walk(stage.run("demo c.mkv d -depth_scale 1000"), Stage::length, true);

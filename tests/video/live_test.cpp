@@ -103,7 +103,7 @@ TEST_CASE("video: a stream that stalls is an error, which keeps its password to 
 TEST_CASE("video: Ctrl-C and the time limit finish the video") {
     if (!has_program("ffmpeg")) return;
     const Stage stage;
-    stage.run("colour -f nut c.nut");
+    stage.run("colour -c:v rawvideo -f nut c.nut");
     const Server camera(read_file(stage / "c.nut"), Server::Then::stalls);
     // A terminal signals the whole group, ffmpeg too.
     const auto outcome = stage.run(fmt::format(

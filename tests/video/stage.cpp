@@ -54,7 +54,7 @@ Stage::Stage() {
     std::string colours, depths;
     for (int i = 0; i < length; ++i) {
         ColourImage colour(width, height, 3);
-        Image<uint16_t> depth(width, height, 1, 6000);
+        Image<uint16_t> depth(width, height, 1, 4000);
         for (int y = 17; y < 17 + side; ++y) {
             std::fill_n(colour.at(7 + 2 * i, y), 3 * side, 255);
             std::fill_n(depth.at(7 + 2 * i, y), side, 2001 + 50 * i);

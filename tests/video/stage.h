@@ -9,7 +9,7 @@ namespace dusknet::test {
 bool has_program(const std::string& name);
 
 // A model that finds white 7x7 squares in 64x48 frames, and 20 such frames as colour.raw (rgb24) and depth.raw (mm).
-// In frame i, from 0, a square is centred on pixel (10 + 2i, 20) at 2001 + 50i mm, before a wall at 6 m.
+// In frame i, from 0, a square is centred on pixel (10 + 2i, 20) at 2001 + 50i mm, before a wall at 4 m.
 struct Stage : Scratch {
     static constexpr int width = 64, height = 48, length = 20;
 
