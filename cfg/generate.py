@@ -51,15 +51,11 @@ class Design:
     tiny: bool = False
 
 
-class Writer:
-    def __init__(self, design: Design, schedule: dict[str, object]) -> None:
-        self.design = design
-        self.prefix = "" if design.colour else "d_"
-        self.text = "# Written by generate.py; change that, or a copy of this file.\n"
-        self.note(design.about)
+class Cfg:
+    def __init__(self, script: str, about: str) -> None:
+        self.text = f"# Written by {script}; change that, or a copy of this file.\n"
+        self.note(about)
         self.text += "\n"
-        source = self.input_keys("colour" if design.colour else "disparity")
-        self.section("net", width=design.width, height=design.height, **source, **schedule)
 
     def note(self, text: str) -> None:
         self.text += f"# {text}\n"
@@ -67,6 +63,15 @@ class Writer:
     def section(self, kind: str, **keys: object) -> None:
         self.text += f"[{kind}]\n" + "".join(f"{key}={value}\n" for key, value in keys.items() if value is not None)
         self.text += "\n"
+
+
+class Writer(Cfg):
+    def __init__(self, design: Design, schedule: dict[str, object]) -> None:
+        super().__init__("generate.py", design.about)
+        self.design = design
+        self.prefix = "" if design.colour else "d_"
+        source = self.input_keys("colour" if design.colour else "disparity")
+        self.section("net", width=design.width, height=design.height, **source, **schedule)
 
     @staticmethod
     def input_keys(source: str) -> dict[str, object]:

@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "cli/darknet_flags.h"
 #include "cli/data_flags.h"
 #include "cli/detector_job.h"
@@ -26,6 +28,7 @@ int run(Arguments& arguments) {
     const auto worst = flags.text("worst");
     const int worst_count = flags.integer("worst_count", {.fallback = 20, .min = 1});
     if (!worst && flags.has("worst_count")) flags.reject("worst_count", "needs -worst DIR, for the pictures");
+    const auto start = std::chrono::steady_clock::now();
     const ValidationSet set = open_validation_set(job.data, job.reader, job.names, metric);
     if (worst) prepare_folder(*worst);
 
@@ -37,6 +40,10 @@ int run(Arguments& arguments) {
         json->write(figures);
         json->commit();
     }
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::fflush(stdout);
+    fmt::print(stderr, "{:.2f} s to read the images and detect, and {:.2f} s for the rest\n",
+               evaluation.detector_seconds, taken.count() - evaluation.detector_seconds);
     if (chart) {
         Curves curves = read_curves(figures, "the figures");
         curves.label = Path(arguments.positional[2]).stem().string();

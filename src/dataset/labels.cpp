@@ -69,6 +69,21 @@ std::string plain_name(std::string_view name) {
     return plain;
 }
 
+// A list's images mostly share a folder, and working these out takes longer than reading a label file.
+const std::vector<Path>& label_folders(const Path& images) {
+    thread_local std::pair<Path, Path> last;
+    thread_local std::vector<Path> folders;
+    const Path own = images.empty() ? "." : images;
+    if (std::pair asked(images, std::filesystem::absolute(own)); asked != last) {
+        constexpr std::string_view names[] = {"labels", "label_2", "Annotations", "Labels", "annotations", "label"};
+        folders = sibling_folders(own, names, [](const Path&) { return true; });
+        folders.insert(folders.begin(), images);
+        for (const std::string_view name : names) folders.push_back(own / name);
+        last = std::move(asked);
+    }
+    return folders;
+}
+
 }  // namespace
 
 void LabelFile::add(Label label, Standing standing) {
@@ -119,13 +134,8 @@ std::optional<Path> find_label_file(const Path& image) {
     constexpr const char *text[] = {".txt", ".TXT"}, *xml[] = {".xml", ".XML"};
     if (auto beside = file_in(image.parent_path(), text)) return beside;
 
-    constexpr std::string_view names[] = {"labels", "label_2", "Annotations", "Labels", "annotations", "label"};
-    const Path own = image.has_parent_path() ? image.parent_path() : ".";
-    std::vector<Path> folders = sibling_folders(own, names, [](const Path&) { return true; });
-    folders.insert(folders.begin(), image.parent_path());
-    for (const std::string_view name : names) folders.push_back(own / name);
     for (const auto* extensions : {&text, &xml})
-        for (const Path& folder : folders)
+        for (const Path& folder : label_folders(image.parent_path()))
             if (auto path = file_in(folder, *extensions)) return path;
     return {};
 }

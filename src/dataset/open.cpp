@@ -53,7 +53,10 @@ DataSet open_data_set(const DataFile& data, Split split, const FrameReader& read
                       Check check, SampleCache* cache) {
     if (given_list(data, split) == rendered_list) return open_rendered_set(data.path, names);
     const std::string list = list_of(data, split).string();
-    Survey survey = survey_list(data, split, reader, names, check, cache);
+    return accept_survey(survey_list(data, split, reader, names, check, cache), list);
+}
+
+DataSet accept_survey(Survey survey, const std::string& list) {
     reject_problems(list, survey.problems);
     fmt::print(stderr, "{}: {}\n", list, survey.summary());
     survey.misaligned.resize(std::min<size_t>(survey.misaligned.size(), 5));

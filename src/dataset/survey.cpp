@@ -183,6 +183,8 @@ Survey survey_list(const DataFile& data, Split split, const FrameReader& reader,
     std::vector<Inspection> inspections =
         inspect_all({listing, reader, names, check, cache}, listing.entries.size(), check, survey.misaligned);
 
+    survey.coco = listing.coco;
+
     std::vector<std::string> unlabelled;
     std::map<std::string, Stranger> strangers;
     bool has_box = false;

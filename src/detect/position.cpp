@@ -122,7 +122,7 @@ std::optional<float> find_distance(const DepthMap& depth, Box box, Effort effort
 }  // namespace
 
 std::optional<float> object_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {48, 100}); }
-std::optional<float> rough_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {10, 16}); }
+std::optional<float> rough_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {8, 8}); }
 
 std::optional<Placement> place_object(const Frame& frame, Box box) {
     const auto distance = object_distance(frame.depth, box);

@@ -14,7 +14,7 @@ struct Placement {
 
 // Nothing when the object has too few readings.
 std::optional<float> object_distance(const DepthMap& depth, Box box);
-// The same from a twentieth of the samples, for sorting thousands of boxes into bands.
+// The same from far fewer samples, for sorting thousands of boxes into bands.
 std::optional<float> rough_distance(const DepthMap& depth, Box box);
 std::optional<Placement> place_object(const Frame& frame, Box box);
 

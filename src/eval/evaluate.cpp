@@ -1,6 +1,7 @@
 #include "eval/evaluate.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "dataset/labels.h"
 #include "dataset/open.h"
@@ -12,16 +13,19 @@ DetectSettings EvalSettings::for_detector() const {
     return {.threshold = std::min(lowest_score, rules.threshold), .nms = nms, .letterbox = letterbox, .blank = blank};
 }
 
-void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
-                 const std::function<void(ImageResult, const Frame&)>& receive) {
+double detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
+                   const std::function<void(ImageResult, const Frame&)>& receive) {
     std::vector<ListEntry> entries;
     entries.reserve(data.samples.size());
     for (const Sample& sample : data.samples) entries.push_back({sample.files});
     FixedSamples source(std::move(entries));
 
     std::vector<std::string> problems;
+    using Clock = std::chrono::steady_clock;
+    Clock::duration in_receiver{};
     auto next = data.samples.begin();
     const auto pass_on = [&](std::span<Answer> answers) {
+        const auto start = Clock::now();
         for (Answer& answer : answers) {
             const Sample& sample = *next++;
             const Frame::Size size = answer.frame.size();
@@ -34,9 +38,12 @@ void detect_each(Detector& detector, const DataSet& data, const DetectSettings& 
                          sample.crowds},
                         answer.frame);
         }
+        in_receiver += Clock::now() - start;
     };
+    const auto start = Clock::now();
     run_list(detector, settings, source, {data.read, pass_on});
     reject_problems("the validation list", problems);
+    return std::chrono::duration<double>(Clock::now() - start - in_receiver).count();
 }
 
 Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings) {

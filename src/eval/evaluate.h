@@ -17,8 +17,9 @@ struct EvalSettings {
 };
 
 // Runs the detector over the whole set, in order. Samples that cannot be read make one Error, at the end.
-void detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
-                 const std::function<void(ImageResult, const Frame&)>& receive);
+// Returns the seconds that went to reading the frames and to the detector.
+double detect_each(Detector& detector, const DataSet& data, const DetectSettings& settings,
+                   const std::function<void(ImageResult, const Frame&)>& receive);
 
 // The same, scored by Darknet's rules. eval/evaluation.h has the other metrics.
 Scores evaluate(Detector& detector, const DataSet& data, const EvalSettings& settings = {});

@@ -78,27 +78,22 @@ EvalSettings read_eval_settings(Section& flags, const DetectSettings& detect) {
 }
 
 Evaluation run_evaluation(Detector& detector, const ValidationSet& set, const EvalSettings& settings) {
-    std::vector<ImageResult> results;
+    Evaluation evaluation{set.names, settings.rules};
+    std::vector<ImageResult>& results = evaluation.images;
     std::vector<Conditions> conditions;
-    detect_each(detector, set.data, settings.for_detector(), [&](ImageResult result, const Frame& frame) {
-        conditions.push_back(observe(frame, result, settings.rules));
-        results.push_back(std::move(result));
-    });
-    return sum_up(std::move(results), conditions, set, settings);
-}
+    evaluation.detector_seconds =
+        detect_each(detector, set.data, settings.for_detector(), [&](ImageResult result, const Frame& frame) {
+            conditions.push_back(observe(frame, result, settings.rules));
+            results.push_back(std::move(result));
+        });
 
-Evaluation sum_up(std::vector<ImageResult> results, std::span<const Conditions> conditions, const ValidationSet& set,
-                  const EvalSettings& settings) {
     const int classes = static_cast<int>(set.names.size());
-    Evaluation evaluation{.names = set.names,
-                          .rules = settings.rules,
-                          .scores = score(results, classes, settings.rules),
-                          .by_distance = by_distance(conditions),
-                          .by_brightness = by_brightness(conditions, results, classes, settings.rules)};
+    evaluation.scores = score(results, classes, settings.rules);
+    evaluation.by_distance = by_distance(conditions);
+    evaluation.by_brightness = by_brightness(conditions, results, classes, settings.rules);
     if (set.metric == Metric::coco) evaluation.coco = score_coco(coco_images(results, set), classes);
     if (set.metric == Metric::kitti)
         evaluation.kitti = score_kitti(kitti_images(results, set), set.names, settings.kitti_overlap);
-    evaluation.images = std::move(results);
     return evaluation;
 }
 

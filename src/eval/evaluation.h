@@ -15,6 +15,7 @@ struct Evaluation {
     std::vector<KittiScore> kitti;
     std::vector<Band> by_distance, by_brightness;
     std::vector<ImageResult> images;  // one for each sample
+    double detector_seconds = 0;      // with the reading of the frames
 
     // COCO's if that is the metric, and otherwise Darknet's.
     double map() const { return coco ? coco->mean[0] : scores.map; }
@@ -31,9 +32,5 @@ Metric read_metric(Section& flags);
 EvalSettings read_eval_settings(Section& flags, const DetectSettings& detect);
 
 Evaluation run_evaluation(Detector& detector, const ValidationSet& set, const EvalSettings& settings);
-
-// Its second half, from one result and its conditions for each sample.
-Evaluation sum_up(std::vector<ImageResult> results, std::span<const Conditions> conditions, const ValidationSet& set,
-                  const EvalSettings& settings);
 
 }  // namespace dusknet

@@ -18,26 +18,40 @@ constexpr int recall_steps = 40;
 // One image, for one class at one level.
 class Contest {
 public:
-    Contest(const KittiImage& image, const std::string& type, Limits limits, double threshold) {
-        std::vector<PixelBox> boxes;
+    // A detection that overlaps no label enough stays out. If it is a false positive, its score joins `strays`.
+    Contest(const KittiImage& image, const std::string& type, Limits limits, double threshold,
+            std::vector<float>& strays) {
+        const std::string_view lookalike = type == "car" ? "van" : type == "pedestrian" ? "person_sitting" : "";
+        std::vector<PixelBox> dont_care;
+        for (const auto& [own_type, truncation, occlusion, box] : image.objects) {
+            if (own_type == "dontcare") dont_care.push_back(box);
+            if (own_type != type && own_type != lookalike) continue;
+            truths_.push_back({box, own_type == type && box.bottom - box.top >= limits.least_height &&
+                                        occlusion <= limits.most_occlusion && truncation <= limits.most_truncation});
+        }
         for (const KittiDetection& detection : image.detections) {
             if (detection.type != type) continue;
-            const PixelBox& box = boxes.emplace_back(detection.box);
-            const bool forgiven = std::ranges::any_of(image.objects, [&](const KittiObject& object) {
-                return object.type == "dontcare" && intersection(box, object.box) / area(box) > threshold;
-            });
-            detections_.push_back({detection.score, box.bottom - box.top < limits.least_height, forgiven});
+            const PixelBox& box = detection.box;
+            const auto holds_it = [&](const PixelBox& region) {
+                return intersection(box, region) / area(box) > threshold;
+            };
+            const Entrant entrant{detection.score, box.bottom - box.top < limits.least_height,
+                                  std::ranges::any_of(dont_care, holds_it)};
+            bool enters = false;
+            for (Truth& truth : truths_) {
+                const double overlap = iou(truth.box, box);
+                if (overlap > threshold) truth.candidates.push_back({detections_.size(), overlap}), enters = true;
+            }
+            if (enters)
+                detections_.push_back(entrant);
+            else if (entrant.is_false_if_free())
+                strays.push_back(entrant.score);
         }
-        const std::string_view lookalike = type == "car" ? "van" : type == "pedestrian" ? "person_sitting" : "";
-        for (const auto& [own_type, truncation, occlusion, box] : image.objects) {
-            if (own_type != type && own_type != lookalike) continue;
-            Truth& truth = truths_.emplace_back();
-            truth.counts = own_type == type && box.bottom - box.top >= limits.least_height &&
-                           occlusion <= limits.most_occlusion && truncation <= limits.most_truncation;
-            for (size_t i = 0; i < boxes.size(); ++i)
-                if (const double overlap = iou(box, boxes[i]); overlap > threshold)
-                    truth.candidates.push_back({i, overlap});
-        }
+    }
+
+    // The second pass has the same outcome for all scores that admit as many.
+    ptrdiff_t admitted(float lowest_score) const {
+        return std::ranges::count_if(detections_, [&](const Entrant& it) { return it.score >= lowest_score; });
     }
 
     int labels() const { return static_cast<int>(std::ranges::count(truths_, true, &Truth::counts)); }
@@ -63,12 +77,15 @@ private:
     struct Entrant {
         float score;
         bool too_short, in_dont_care;
+
+        bool is_false_if_free() const { return !too_short && !in_dont_care; }
     };
     struct Candidate {
         size_t detection;
         double overlap;
     };
     struct Truth {
+        PixelBox box;
         bool counts = false;  // otherwise it absorbs one detection, and is neither hit nor missed
         std::vector<Candidate> candidates;
     };
@@ -89,7 +106,7 @@ private:
             if (truth.counts && !winner.too_short) outcome.hits.push_back(winner.score);
         }
         for (size_t i = 0; i < free.size(); ++i)
-            outcome.false_positives += free[i] && !detections_[i].too_short && !detections_[i].in_dont_care ? 1 : 0;
+            outcome.false_positives += free[i] && detections_[i].is_false_if_free() ? 1 : 0;
         return outcome;
     }
 
@@ -114,22 +131,31 @@ KittiScore::Level score_level(std::span<const KittiImage> images, const std::str
                               double threshold) {
     KittiScore::Level level;
     std::vector<Contest> contests;
-    std::vector<float> first_hits;
+    std::vector<float> first_hits, strays;
     for (const KittiImage& image : images) {
-        const Contest& contest = contests.emplace_back(image, type, limits, threshold);
+        const Contest& contest = contests.emplace_back(image, type, limits, threshold, strays);
         level.labels += contest.labels();
         std::ranges::copy(contest.by_score().hits, std::back_inserter(first_hits));
     }
     const std::vector<float> scores = sample_scores(std::move(first_hits), level.labels);
+    std::vector<double> hits(scores.size()), false_positives(scores.size());
+    for (size_t step = 0; step < scores.size(); ++step)
+        false_positives[step] =
+            double(std::ranges::count_if(strays, [&](float score) { return score >= scores[step]; }));
+    for (const Contest& contest : contests) {
+        Contest::Outcome outcome;
+        ptrdiff_t admitted = 0;
+        for (size_t step = 0; step < scores.size(); ++step) {
+            if (const ptrdiff_t now = contest.admitted(scores[step]); now != admitted)
+                outcome = contest.by_overlap(scores[step]), admitted = now;
+            hits[step] += static_cast<double>(outcome.hits.size());
+            false_positives[step] += outcome.false_positives;
+        }
+    }
     double best_precision = 0;  // at this score or a lower one
     for (size_t step = scores.size(); step-- > 0;) {
-        double hits = 0, false_positives = 0;
-        for (const Contest& contest : contests) {
-            const Contest::Outcome outcome = contest.by_overlap(scores[step]);
-            hits += static_cast<double>(outcome.hits.size());
-            false_positives += outcome.false_positives;
-        }
-        if (hits > 0) best_precision = std::max(best_precision, hits / (hits + false_positives));
+        if (hits[step] > 0)
+            best_precision = std::max(best_precision, hits[step] / (hits[step] + false_positives[step]));
         if (step % 4 == 0) level.ap11 += best_precision;
         if (step > 0) level.ap40 += best_precision;
     }

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "dataset/coco.h"
+#include "dataset/survey.h"
 #include "eval/pixel_box.h"
 
 namespace dusknet {
@@ -21,10 +23,11 @@ void add_difficult(ValidationSet& set, const DataSet& difficult) {
 void add_kitti_objects(ValidationSet& set) {
     if (std::ranges::none_of(set.names, is_kitti_class))
         fail("-metric kitti needs a class named Car, Pedestrian or Cyclist");
-    for (const Sample& sample : set.data.samples) {
-        const auto path = find_label_file(sample.files.first);
-        set.kitti_objects.push_back(path ? read_kitti_objects(*path) : std::vector<KittiObject>());
-    }
+    set.kitti_objects.resize(set.data.samples.size());
+    parallel_for(std::ssize(set.kitti_objects), [&](int64_t i) {
+        if (const auto path = find_label_file(set.data.samples[i].files.first))
+            set.kitti_objects[i] = read_kitti_objects(*path);
+    });
 }
 
 // As pycocotools takes them: unclipped, with the boxes that have no area, and heeding no flag but iscrowd.
@@ -46,10 +49,16 @@ void add_coco_truths(ValidationSet& set, const CocoSet& coco) {
 
 ValidationSet open_validation_set(const DataFile& data, const FrameReader& reader, std::span<const std::string> names,
                                   Metric metric, Check check) {
-    ValidationSet set{open_data_set(data, Split::valid, reader, names, check), {names.begin(), names.end()}, metric};
+    ValidationSet set{.names{names.begin(), names.end()}, .metric = metric};
+    if (metric == Metric::coco && data.valid && is_coco_file(*data.valid)) {
+        Survey survey = survey_list(data, Split::valid, reader, names, check);
+        if (survey.coco) add_coco_truths(set, *survey.coco);
+        set.data = accept_survey(std::move(survey), data.valid->string());
+    } else {
+        set.data = open_data_set(data, Split::valid, reader, names, check);
+    }
     if (data.difficult) add_difficult(set, open_data_set(data, Split::difficult, reader, names, Check::labels));
     if (metric == Metric::kitti) add_kitti_objects(set);
-    if (metric == Metric::coco && is_coco_file(*data.valid)) add_coco_truths(set, read_coco(*data.valid));
     return set;
 }
 

@@ -176,8 +176,10 @@ TEST_CASE("detector valid writes VOC, COCO and KITTI result files") {
     CHECK(read_file(project / "results/comp4_det_test_other.txt").empty());
 
     REQUIRE(project.run("valid", {"-eval", "coco"}).status == 0);
-    CHECK(read_json(project / "results/coco_results.json")[1] ==
-          json::parse(R"({"image_id": 2, "category_id": 1, "bbox": [20, 15, 40, 30], "score": 0.6})"));
+    json second = read_json(project / "results/coco_results.json")[1];
+    CHECK(second["score"] == Approx(0.6).epsilon(1e-6));
+    second.erase("score");
+    CHECK(second == json::parse(R"({"image_id": 2, "category_id": 1, "bbox": [20, 15, 40, 30]})"));
 
     std::filesystem::rename(project / "set/rgb", project / "set/image_2");
     project.write("set/depth/2.png", "");

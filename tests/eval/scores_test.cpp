@@ -63,5 +63,26 @@ TEST_CASE("AP: difficult boxes are forgiven, and no detections score 0") {
     CHECK(none.overall.log_average_miss_rate == 1);
 }
 
+TEST_CASE("the best threshold is a short number that gives the best F1") {
+    // Down to 0.1 there are three hits and two false positives, and down to 0.7 two and one.
+    std::vector<ImageResult> images = two_images();
+    CHECK(score(images, 1, {}).overall.best.f1() == Approx(6 / 9.0));
+    images[1].detections.push_back({0, 0.1F, at(0.2F)});  // which no threshold parts from the last hit
+    images[1].detections.push_back({0, 0.1F, at(0.3F)});
+    const OperatingPoint best = score(images, 1, {}).overall.best;
+    CHECK(best.f1() == Approx(4 / 7.0));
+    CHECK((best.score == 0.4F || best.score == 0.5F));
+    CHECK(score(images, 1, {.threshold = best.score}).overall.at_threshold.f1() == best.f1());
+}
+
+TEST_CASE("an image's outcomes are those that the counts hold") {
+    const Outcomes outcomes = outcomes_of(two_images()[0], {});
+    REQUIRE(outcomes.hits.size() == 1);
+    CHECK(outcomes.hits[0].score == 0.9F);
+    CHECK(outcomes.found[0].box.x == 0.1F);
+    CHECK(outcomes.false_boxes.at(0).score == 0.8F);
+    CHECK(outcomes.missed.at(0).box.x == 0.3F);
+}
+
 }  // namespace
 }  // namespace dusknet

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/seer.h"
 #include "io/image_file.h"
 #include "io/weights.h"
 #include "support/cases.h"
@@ -53,6 +54,19 @@ TEST_CASE("training shows its progress, and its mAP is that of the weights it sa
     CHECK(number_after(outcome.out, "(mAP@0.30) = ") == doctest::Approx(at_end));
     CHECK(map_of("final") == doctest::Approx(at_end));
     CHECK(map_of("best") == doctest::Approx(std::max(halfway, at_end)));
+}
+
+TEST_CASE("training's mAP heeds the difficult list, as map does") {
+    const Seer seer;
+    seer.write("hard.txt", "set/rgb/1.png\nset/rgb/1.png\nset/rgb/1.png");
+    seer.write("set/valid.txt", "rgb/3.png\nrgb/1.png\nrgb/2.png");  // the false positive first
+    seer.shell("sed -i 's/^width=32/&\\nmax_batches=1\\nlearning_rate=1e-9/' a.cfg");
+    const Outcome outcome =
+        seer.run("train", {"-map", "-train", "set/valid.txt", "-difficult", "hard.txt", "-backup", "."});
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK(number_after(read_file(seer / "a.jsonl"), "\"map\": ") == doctest::Approx(1 / 3.0));
+    CHECK(number_after(seer.run("map", {"-difficult", "hard.txt"}).out, "(mAP@0.50) = ") == doctest::Approx(1 / 3.0));
+    CHECK(number_after(seer.run("map", {}).out, "(mAP@0.50) = ") == doctest::Approx(2 / 9.0));
 }
 
 TEST_CASE("finished weights train again only when asked to") {
