@@ -1,5 +1,7 @@
 #include "video/pipeline.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -10,6 +12,13 @@
 
 namespace dusknet::video {
 namespace {
+
+// By default, the C library hands each freed frame back to the system, and the next one faults all its pages in again.
+void keep_freed_frames() {
+    ::mallopt(M_ARENA_MAX, 1);
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);  // the most it takes, and enough for a 4K frame
+    ::mallopt(M_TRIM_THRESHOLD, 1 << 30);
+}
 
 class Run {
 public:
@@ -106,6 +115,7 @@ private:
 }  // namespace
 
 void Pipeline::run(std::unique_ptr<Stream> stream) const {
+    keep_freed_frames();
     Run run(*this, std::move(stream));
     std::vector<std::jthread> others;
     for (const Lane& lane : std::span(lanes).subspan(1)) others.emplace_back([&run, lane] { run.work(lane); });

@@ -19,16 +19,17 @@ constexpr int ticks_a_second = 90000;
 constexpr size_t packet_header_bytes = 12;
 
 struct Format {
-    std::string_view extension, options;
+    std::string_view extension, codec, container;
 };
 
+// The encoder shares the cores with the network, and a fixed quantiser takes a third less time than rate control.
+constexpr std::string_view h264 = "libx264 -preset ultrafast -qp 25";
 // MP4's usual index comes last, and a full disk would leave nothing playable; fragments each carry their own.
-constexpr std::string_view fragments = "-movflags +empty_moov+default_base_moof -frag_duration 1000000";
-constexpr Format formats[] = {{".mp4", "-c:v libx264 -preset ultrafast -f mp4"},
-                              {".mov", "-c:v libx264 -preset ultrafast -f mov"},
-                              {".mkv", "-c:v libx264 -preset ultrafast -f matroska"},
-                              {".avi", "-c:v libx264 -preset ultrafast -f avi"},
-                              {".webm", "-c:v libvpx -deadline realtime -cpu-used 8 -crf 10 -b:v 8M -f webm"}};
+constexpr Format formats[] = {{".mp4", h264, "mp4 -movflags +empty_moov+default_base_moof -frag_duration 1000000"},
+                              {".mov", h264, "mov -movflags +empty_moov+default_base_moof -frag_duration 1000000"},
+                              {".mkv", h264, "matroska"},
+                              {".avi", h264, "avi"},
+                              {".webm", "libvpx -deadline realtime -cpu-used 8 -crf 10 -b:v 8M", "webm"}};
 
 const Format& format_of(const Path& path) {
     const auto* format = std::ranges::find(formats, lower_case(path.extension().string()), &Format::extension);
@@ -38,15 +39,15 @@ const Format& format_of(const Path& path) {
 }
 
 std::vector<std::string> arguments_for(const Path& path, const VideoFile::Shape& shape) {
-    const auto& [extension, options] = format_of(path);
+    const auto& [extension, codec, container] = format_of(path);
     const std::string timing = extension == ".avi"
                                    ? fmt::format("-vsync cfr -r {}", shape.rate)
                                    : fmt::format("-vsync passthrough -enc_time_base 1:{}", ticks_a_second);
     // ffmpeg judges the usual rate, which the last frame's length needs, from the first few frames.
     const std::string line = fmt::format(
         "-loglevel error -xerror -y -probesize 1G -fpsprobesize 4 -f ivf -i pipe:0 -vf setsar={}:max=1000 "
-        "-colorspace smpte170m -color_range tv {} {} {}",
-        shape.pixel_aspect, timing, options, extension == ".mp4" || extension == ".mov" ? fragments : "");
+        "-colorspace smpte170m -color_range tv {} -c:v {} -f {}",
+        shape.pixel_aspect, timing, codec, container);
     const auto pieces = split(line, " ");
     std::vector<std::string> words(pieces.begin(), pieces.end());
     words.push_back("file:" + path.string());
