@@ -79,7 +79,6 @@ public:
           ffmpeg_(arguments_for(origin, track), {.output = pixels_.writer.number(), .log = log_.writer.number()}) {
         pixels_.writer = Descriptor();
         log_.writer = Descriptor();
-        widen_pipe(pixels_.reader);
     }
 
     std::optional<Shot> next() override {

@@ -1,7 +1,7 @@
 #include "video/process.h"
 
-#include <fcntl.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,12 +19,12 @@ Descriptor::~Descriptor() {
 
 Pipe::Pipe() {
     int ends[2];
-    if (::pipe2(ends, O_CLOEXEC) != 0) fail("cannot make a pipe for ffmpeg: {}", std::strerror(errno));
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        fail("cannot make a pipe for ffmpeg: {}", std::strerror(errno));
     reader = Descriptor(ends[0]);
     writer = Descriptor(ends[1]);
+    ::setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &pipe_bytes, sizeof pipe_bytes);
 }
-
-void widen_pipe(const Descriptor& pipe) { ::fcntl(pipe.number(), F_SETPIPE_SZ, 1 << 20); }
 
 size_t write_all(const Descriptor& file, std::span<const std::byte> bytes) {
     size_t done = 0;

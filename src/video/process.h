@@ -26,13 +26,14 @@ private:
     int number_;
 };
 
+// What a pipe is asked to hold, so that a frame crosses it in few turns.
+constexpr int pipe_bytes = 1 << 20;
+
+// A pair of sockets, which move large frames in little over half the time that a pipe takes.
 struct Pipe {
     Descriptor reader, writer;
     Pipe();
 };
-
-// Lets a pipe hold as much as Linux allows anyone, so that a frame crosses it in few turns.
-void widen_pipe(const Descriptor& pipe);
 
 // How many bytes were written. If that is not all, errno says why.
 size_t write_all(const Descriptor& file, std::span<const std::byte> bytes);

@@ -29,7 +29,7 @@ public:
           second_(second),
           patience_(patience) {
         if (file_.number() < 0) fail("{}: cannot open it: {}", name_, std::strerror(errno));
-        widen_pipe(file_);
+        ::fcntl(file_.number(), F_SETPIPE_SZ, pipe_bytes);
     }
 
     std::optional<Shot> next() override {

@@ -69,17 +69,15 @@ double rate_of(int64_t frames, Clock::time_point start, Clock::time_point end) {
 }  // namespace
 
 void Outputs::check(std::span<const Path> inputs) const {
-    if (video) VideoFile::check_name(*video);
+    if (video && !VideoFile::suits(*video))
+        fail("{}: a video's name must end in .mp4, .mov, .mkv, .avi or .webm", video->string());
+    if (json && VideoFile::suits(*json))
+        fail("{}: -out is for the JSON lines, and -out_filename for the video", json->string());
     for (const auto& file : {json, video}) {
         if (!file || *file == "-") continue;
         check_writable(*file);
         protect(*file, inputs);
     }
-    std::error_code absent;
-    if (json && video &&
-        (fs::weakly_canonical(fs::absolute(*json), absent) == fs::weakly_canonical(fs::absolute(*video), absent) ||
-         fs::equivalent(*json, *video, absent)))
-        fail("{}: is given for both the JSON (-out) and the video (-out_filename)", video->string());
     if (!prefix) return;
     protect_from_pictures(*prefix, inputs);
     prepare_folder(folder_of(picture_name(*prefix, 1)));

@@ -13,7 +13,7 @@ struct Outputs {
     std::optional<std::string> prefix;  // of PREFIX_00000001.jpg and so on
     bool prints_lines = false, draws_boxes = true, shows_second = false;
 
-    // Fails if an output cannot be written, or would replace an input or another output.
+    // Fails if an output cannot be written, or would replace an input.
     void check(std::span<const Path> inputs) const;
 };
 

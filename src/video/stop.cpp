@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <ctime>
 #include <vector>
 
 namespace dusknet::video {
@@ -13,6 +15,7 @@ namespace {
 
 std::atomic<bool> stopped = false;
 std::atomic<int> first_signal = 0;
+std::atomic<std::time_t> last_signal_time = 0;
 
 // Nobody reads it, so once written it stays readable for every waiter.
 int stop_event() {
@@ -21,6 +24,9 @@ int stop_event() {
 }
 
 void on_signal(int signal) {
+    // `timeout` sends its signal twice at once, so only a later one means that the user will wait no longer.
+    const std::time_t now = std::time(nullptr), before = last_signal_time.exchange(now);
+    if (before != 0 && now > before + 1 && signal != SIGALRM) std::_Exit(128 + signal);
     int none = 0;
     first_signal.compare_exchange_strong(none, signal);
     request_stop();

@@ -11,6 +11,7 @@ namespace dusknet::video {
 using Clock = std::chrono::steady_clock;
 
 // SIGINT, SIGTERM, SIGHUP and SIGALRM then ask for a stop, and a closed pipe gives an error instead of a signal.
+// Another of them, two seconds later, ends the process at once.
 void stop_on_signals();
 int stopping_signal();  // the first that came, or 0
 

@@ -31,15 +31,12 @@ constexpr Format formats[] = {{".mp4", h264, "mp4 -movflags +empty_moov+default_
                               {".avi", h264, "avi"},
                               {".webm", "libvpx -deadline realtime -cpu-used 8 -crf 10 -b:v 8M", "webm"}};
 
-const Format& format_of(const Path& path) {
-    const auto* format = std::ranges::find(formats, lower_case(path.extension().string()), &Format::extension);
-    if (format == std::end(formats))
-        fail("{}: a video's name must end in .mp4, .mov, .mkv, .avi or .webm", path.string());
-    return *format;
+const Format* format_of(const Path& path) {
+    return std::ranges::find(formats, lower_case(path.extension().string()), &Format::extension);
 }
 
 std::vector<std::string> arguments_for(const Path& path, const VideoFile::Shape& shape) {
-    const auto& [extension, codec, container] = format_of(path);
+    const auto& [extension, codec, container] = *format_of(path);
     const std::string timing = extension == ".avi"
                                    ? fmt::format("-vsync cfr -r {}", shape.rate)
                                    : fmt::format("-vsync passthrough -enc_time_base 1:{}", ticks_a_second);
@@ -72,7 +69,7 @@ ColourImage fitted(const ColourImage& picture, int width, int height) {
 
 }  // namespace
 
-void VideoFile::check_name(const Path& path) { format_of(path); }
+bool VideoFile::suits(const Path& path) { return format_of(path) != std::end(formats); }
 
 VideoFile::VideoFile(Path path, Shape shape)
     : path_(std::move(path)),
@@ -82,7 +79,6 @@ VideoFile::VideoFile(Path path, Shape shape)
       ffmpeg_(arguments_for(path_, shape),
               {.input = frames_.reader.number(), .log = log_.number(), .ignores_terminal = true}) {
     frames_.reader = Descriptor();
-    widen_pipe(frames_.writer);
     uint8_t header[32] = {'D', 'K', 'I', 'F', 0, 0, sizeof header, 0, 'I', '4', '2', '0'};
     put(put(put(put(header + 12, even(shape.width), 2), even(shape.height), 2), ticks_a_second, 4), 1, 4);
     send(header);

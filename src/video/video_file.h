@@ -10,15 +10,15 @@ namespace dusknet::video {
 
 class VideoFile {
 public:
-    // Fails unless the name's ending is that of a format that can be written.
-    static void check_name(const Path& path);
+    // Whether the name ends like that of a format that can be written.
+    static bool suits(const Path& path);
 
     struct Shape {
         int width, height;
         float pixel_aspect;
         double rate;  // for AVI, which cannot time its frames one by one
     };
-    VideoFile(Path path, Shape shape);
+    VideoFile(Path path, Shape shape);  // the path must suit
     VideoFile(const VideoFile&) = delete;
     VideoFile& operator=(const VideoFile&) = delete;
     ~VideoFile();  // finishes it, if need be
