@@ -136,7 +136,7 @@ std::vector<Flag> demo_flags() {
         {"raw", "WxH[:FORMAT]", "the source is bare pixels: rgb24 (default), bgr24, gray, gray16le or grayf32le"},
         {"raw_second", "WxH[:FORMAT]", "so is SECOND (default: gray16le); without one, it follows each frame"},
         {"fps", "RATE", "the true frame rate, if the source has none or a wrong one; pairs then go by order"},
-        {"pair_by_time", "", "pair two videos whose frame rates differ"},
+        {"pair_by_time", "", "pair videos whose rates differ, or streams that start together, by their own times"},
         {"live", "", "drop old frames as for a camera; a file plays at its own pace"},
         {"all_frames", "", "drop none, even from a camera or a stream"},
         {"timeout", "SECONDS", "give up on a silent pipe, camera or stream (default: 10; 0 is never)"},

@@ -73,9 +73,11 @@ public:
         advance_to(place);
         const Shot& partner = partner_->shot;
         const bool is_near = std::abs(partner_->place - place) <= reach_;
-        if (!is_near && partner_->place < place && second_.peek() == nullptr)
+        if (!is_near && partner_->place < place && second_.peek() == nullptr) {
+            if (is_live_) return {};  // two streams never end at quite the same moment
             fail("{} ends after {} frames, but {} goes on; the rest was left out", partner.files.first.string(),
                  second_.taken(), shot.files.first.string());
+        }
         shot.files.second = partner.files.first;
         shot.second = partner.first;
         if (!is_near)
@@ -93,7 +95,7 @@ private:
         first_name_ = first.files.first.string();
         if (pairing_ == Pairing::one_clock)
             scale_ = Scale::shared_clock;
-        else if (is_live_)
+        else if (is_live_ && !(pairing_ == Pairing::by_time && first.stamp && second.stamp))
             scale_ = Scale::arrival;
         else if (pairing_ != Pairing::by_order && first.stamp && second.stamp)
             scale_ = Scale::own_start;

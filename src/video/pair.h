@@ -6,7 +6,7 @@ namespace dusknet::video {
 
 enum class Pairing : uint8_t {
     usual,      // by time, unless the stated rates differ, which is an error, or a stream has no clock
-    by_time,    // whatever the rates
+    by_time,    // from each one's start, whatever the rates, and even if both are live
     by_order,   // unless both are live
     one_clock,  // tracks of one file
 };

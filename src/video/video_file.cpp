@@ -41,10 +41,11 @@ std::vector<std::string> arguments_for(const Path& path, const VideoFile::Shape&
                                    ? fmt::format("-vsync cfr -r {}", shape.rate)
                                    : fmt::format("-vsync passthrough -enc_time_base 1:{}", ticks_a_second);
     // ffmpeg judges the usual rate, which the last frame's length needs, from the first few frames.
+    // x264 is told it, since a wild guess would mark the video as beyond what most players can decode.
     const std::string line = fmt::format(
         "-loglevel error -xerror -y -probesize 1G -fpsprobesize 4 -f ivf -i pipe:0 -vf setsar={}:max=1000 "
-        "-colorspace smpte170m -color_range tv {} -c:v {} -f {}",
-        shape.pixel_aspect, timing, codec, container);
+        "-colorspace smpte170m -color_range tv -x264-params fps={} {} -c:v {} -f {}",
+        shape.pixel_aspect, shape.rate, timing, codec, container);
     const auto pieces = split(line, " ");
     std::vector<std::string> words(pieces.begin(), pieces.end());
     words.push_back("file:" + path.string());

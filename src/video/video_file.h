@@ -16,7 +16,7 @@ public:
     struct Shape {
         int width, height;
         float pixel_aspect;
-        double rate;  // for AVI, which cannot time its frames one by one
+        double rate;  // the usual one; only AVI holds its frames to it
     };
     VideoFile(Path path, Shape shape);  // the path must suit
     VideoFile(const VideoFile&) = delete;

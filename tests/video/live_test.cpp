@@ -67,6 +67,17 @@ TEST_CASE("video: a live source that outruns us gives its newest frame, and a fi
     CHECK(stored.err.find("the stream ended") == std::string::npos);
 }
 
+TEST_CASE("video: two streams that start together are paired by their times") {
+    if (!has_program("ffmpeg")) return;
+    const Stage stage;
+    stage.run("colour c.mkv; depth d.mkv");
+    const Server colour(read_file(stage / "c.mkv"), Server::Then::hangs_up);
+    const Server depth(read_file(stage / "d.mkv"), Server::Then::hangs_up);
+    check_walk(stage.run(fmt::format("demo tcp://{} tcp://{} -pair_by_time -all_frames -depth_scale 1000",
+                                     colour.host(), depth.host())),
+               Stage::length, true);
+}
+
 TEST_CASE("video: -live drops a pipe's frames in whole pairs") {
     const Stage stage;
     // The writers have far more than the pipes hold, so they finish only if frames are dropped.
