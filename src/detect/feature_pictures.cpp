@@ -118,8 +118,9 @@ void draw_join(ColourImage& page, int top, const NamedGates& it) {
             if (it.join.is_second[channel] == (side == 1)) gates.push_back(larger(it.gates[channel], 0));
         std::ranges::sort(gates, std::greater());
         std::vector<Plot::Point> steps;
-        for (size_t i = 0; i < 2 * gates.size(); ++i)
-            steps.push_back({double(i / 2 + i % 2) / double(gates.size()), gates[i / 2]});
+        const double step_width = 1.0 / double(gates.size());
+        for (size_t i = 0; i < gates.size(); ++i)
+            steps.insert(steps.end(), {{i * step_width, gates[i]}, {(i + 1) * step_width, gates[i]}});
         plot.draw_curve(steps, 2, colours[side]);
 
         const std::string name = stream_name(side == 0 ? it.join.first : it.join.second);

@@ -21,7 +21,7 @@ struct Curves {
 };
 
 // From the text of `map -out`, which errors call `origin`: of one class, or of all of them pooled.
-Curves read_curves(std::string_view json, const std::string& origin, const std::optional<std::string>& class_name = {});
+Curves read_curves(std::string_view text, const std::string& origin, const std::optional<std::string>& class_name = {});
 
 ColourImage draw_curves(std::span<const Curves> models);
 

@@ -124,5 +124,24 @@ TEST_CASE("position: KITTI's unoccluded cars within 30 m, from stereo") {
     CHECK(median < 0.1);
 }
 
+TEST_CASE("position: the rough distance of real people is near the full one") {
+    const auto root = test::shared("data/rooms");
+    if (!root) return;
+    const DataFile data = read_data_file(*root / "rooms.data");
+    const FrameReader reader(std::vector{InputSpec{}}, data.frames, FrameReader::Distances::wanted);
+    int people = 0, near = 0;
+    for (const ListEntry& entry : read_listing(*root / "rgb", reader.layout()).entries) {
+        const DepthMap depth = reader.read(entry.files).depth;
+        const std::string names[] = {"person"};
+        for (const Label& label : read_labels(find_label_file(entry.files.first).value(), names, {}).labels) {
+            const float full = object_distance(depth, label.box).value_or(0);
+            near += std::abs(rough_distance(depth, label.box).value_or(0) - full) < 0.25F ? 1 : 0;
+            ++people;
+        }
+    }
+    MESSAGE(near, " of ", people, " within 0.25 m");
+    CHECK(near > 0.9 * people);
+}
+
 }  // namespace
 }  // namespace dusknet
