@@ -44,7 +44,7 @@ class Study:
         self.folder: Path = options.folder
 
     def dusknet(self, log: Path, *words: object) -> None:
-        command = [str(word) for word in (ROOT / "dusknet", *words, "-threads", self.options.threads)]
+        command = [str(word) for word in (self.options.program, *words, "-threads", self.options.threads)]
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("w") as file:
             if subprocess.run(command, stdout=file, stderr=subprocess.STDOUT).returncode != 0:
@@ -161,6 +161,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PAPER, metavar="NAME", help=f"these networks, beside {WHOLE}")
     parser.add_argument("--jobs", type=positive, default=1, help="runs at a time")
     parser.add_argument("--threads", type=positive, default=1, help="of each run")
+    parser.add_argument("--program", default=ROOT / "dusknet", help="the dusknet to run")
     options = parser.parse_args()
     designs = [name for name in PAPER if name == WHOLE or name in (options.only or PAPER)]
     study = Study(options)

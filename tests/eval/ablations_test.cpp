@@ -54,9 +54,10 @@ TEST_CASE("ablations: the script trains, measures, and does no finished work aga
     if (!has_python()) return;
     const Scratch folder;
     const auto study = [&](const char* more) {
-        return run_shell(folder.path(), fmt::format("python3 -B '{}' out --width 0.01 --input 32x32 --scenes 5 "
-                                                    "--test-scenes 5 --seeds 1 --only depth-alone {}",
-                                                    project_file("examples/ablations.py").string(), more));
+        return run_shell(folder.path(),
+                         fmt::format("python3 -B '{}' out --width 0.01 --input 32x32 --scenes 5 "
+                                     "--test-scenes 5 --seeds 1 --only depth-alone --program '{}' {}",
+                                     project_file("examples/ablations.py").string(), program().string(), more));
     };
     const Outcome first = study("--steps 2");
     REQUIRE_MESSAGE(first.status == 0, first.err);
