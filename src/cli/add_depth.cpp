@@ -18,8 +18,9 @@ int run(Arguments& arguments) {
 
     const Model colour = read_model(words[0]);
     require_colour_detector(colour);
-    const TwoStreams joined =
-        add_depth(colour, read_weights(words[1], colour.graph), words[1], cfg.string(), read_seed(arguments.flags));
+    const bool freezes = arguments.flags.flag("freeze");
+    const TwoStreams joined = add_depth(colour, read_weights(words[1], colour.graph), words[1], cfg.string(),
+                                        read_seed(arguments.flags), freezes ? Colour::frozen : Colour::learns);
     const Graph& graph = joined.model.graph;
     AtomicFile cfg_file(cfg), weights_file(weights);
     cfg_file.write(joined.model.text);
@@ -31,8 +32,9 @@ int run(Arguments& arguments) {
                describe(joined.account, graph, static_cast<int>(graph.layers.size())));
     fmt::print(
         "Depth adds {:.1f}% to the colour model's {:.3f} GFLOP. The detections stay the same until you train:\n"
-        "  dusknet detector train DATA {} {}\n",
-        100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9, cfg.string(), weights.string());
+        "  dusknet detector train {} {} {}\n",
+        100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9, freezes ? "data/synth.data" : "DATA",
+        cfg.string(), weights.string());
     for (int layer = 1; layer < std::ssize(graph.layers); ++layer)
         if (graph.layers[layer - 1].type == "acw" && joined.account.contains(layer) && graph.layers[layer].rate == 0 &&
             !joined.account.at(layer).remark.empty())
@@ -42,11 +44,13 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{"add_depth",
-                   "CFG WEIGHTS OUT",
-                   "Adds a light depth stream to a colour detector, as OUT.cfg and OUT.weights.",
-                   {seed_flag()},
-                   run};
+    return Command{
+        "add_depth",
+        "CFG WEIGHTS OUT",
+        "Adds a light depth stream to a colour detector, as OUT.cfg and OUT.weights.",
+        {{"freeze", "", "keep every colour weight, add a stronger stream, and set a schedule for rendered scenes"},
+         seed_flag()},
+        run};
 });
 
 }  // namespace

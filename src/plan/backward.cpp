@@ -180,7 +180,7 @@ struct Backward {
     }
 
     void operator()(const op::Dropout& op) const {
-        if (op.probability == 0) return pass(0, dy);
+        if (!to.drops_out(node)) return pass(0, dy);
         derive(0, [&](View dx) { return step::Dropout{dy, dx, to.plan.controls, op.probability, index}; });
     }
 

@@ -129,7 +129,7 @@ struct Forward {
     }
 
     View operator()(const op::Dropout& op) const {
-        if (!to.options.learning || op.probability == 0) return input();
+        if (!to.drops_out(node)) return input();
         const View y = output();
         return emit(step::Dropout{input(), y, to.plan.controls, op.probability, index}, y);
     }

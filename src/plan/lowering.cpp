@@ -55,6 +55,10 @@ bool Lowering::learns(int index) const {
     return it.is_learned() && graph.layers[it.layer].rate > 0 && it.layer >= options.learning->paused_layers;
 }
 
+bool Lowering::drops_out(const Node& node) const {
+    return options.learning && std::get<op::Dropout>(node.op).probability > 0 && graph.layers[node.layer].rate > 0;
+}
+
 bool Lowering::uses_batch_statistics(const Node& node) const {
     const bool has_statistics = graph.parameters[std::get<op::BatchNorm>(node.op).mean].is_stored();
     return options.learning && has_statistics && graph.layers[node.layer].rate > 0;

@@ -32,6 +32,7 @@ struct Lowering {
     View parameter(int index, Storage array = Storage::parameters) const;
     View gradient(int index) const;  // absent unless the parameter learns
     bool learns(int index) const;
+    bool drops_out(const Node& node) const;
     bool uses_batch_statistics(const Node& node) const;  // of a BatchNorm
 };
 

@@ -20,6 +20,9 @@ constexpr Widths choices[] = {{16, 32, 64, 128, 256}, {8, 16, 32, 64, 64}, {8, 1
                               {4, 8, 16, 32, 32},     {4, 8, 8, 16, 16},   {4, 4, 8, 8, 16}};
 constexpr double budget = 0.125;  // of the colour model's arithmetic, with what the joins add
 
+// Beside a frozen model, the stream has to be a whole detector.
+constexpr Widths standalone = {16, 24, 48, 64, 96};
+
 // The convolution with the smallest window that resizes as `step` does and skips no pixel.
 std::string window_keys(const Resizing& step) {
     int size = std::max({3, step.stride_x, step.stride_y, -step.reach});
@@ -35,8 +38,8 @@ std::string window_keys(const Resizing& step) {
 // Writes the new sections. The stream is a tree of stages, since the joins' routes share their beginnings.
 class Writer {
 public:
-    Writer(const Model& colour, const std::vector<Join>& joins, const Widths& widths)
-        : colour_(colour), joins_(joins), widths_(widths) {
+    Writer(const Model& colour, const std::vector<Join>& joins, const Widths& widths, Colour mode)
+        : colour_(colour), joins_(joins), widths_(widths), mode_(mode) {
         for (const Layer& layer : colour.graph.layers) names_.insert(layer.name);
     }
 
@@ -56,13 +59,31 @@ public:
             const int reduction = std::clamp(join.shape.channels / 4, 1, 16);  // a lone hidden unit may never fire
             gate.text += fmt::format("# Depth joins colour at stride {}\n", stride);
             add(gate, "acw", new_name(fmt::format("joined{}", stride)),
-                fmt::format("layers={},{}\nreduction={}\n", join.layer == 0 ? first : layer_before(join),
+                fmt::format("layers={},{}\nreduction={}\n", join.layer == 0 ? first : layer_before(join, 1),
                             stages_.at(join.sizes), reduction));
+            if (mode_ == Colour::frozen) add_correction(gate, join, join.layer == 0 ? first : layer_before(join, 5));
         }
         return insertions_;
     }
 
+    // The convolutions that must start at zero.
+    const std::vector<std::string>& corrections() const { return corrections_; }
+
 private:
+    int width_at(double stride) const {
+        return widths_[std::clamp<long>(std::lround(std::log2(stride)), 1, std::ssize(widths_)) - 1];
+    }
+
+    void add_correction(Insertion& gate, const Join& join, const std::string& colour) {
+        const double stride = stride_after(join.sizes);
+        convolve(gate, "", width_at(stride), "size=1\n");
+        convolve(gate, "", width_at(stride), "size=3\npad=1\n");
+        add(gate, "convolutional",
+            corrections_.emplace_back(new_name(fmt::format("correction{}", std::lround(stride)))),
+            fmt::format("filters={}\nsize=1\nactivation=linear\n", join.shape.channels));
+        add(gate, "shortcut", "", fmt::format("from={}\nactivation=linear\n", colour));
+    }
+
     static double stride_after(const std::vector<Resizing>& sizes) {
         double stride = 1;
         for (const Resizing& step : sizes) stride *= step.enlarges ? 1.0 / step.stride_x : step.stride_x;
@@ -85,10 +106,11 @@ private:
         return name;
     }
 
-    std::string layer_before(const Join& join) const {
+    // As a layer that lies `later` layers after it in the join would name it.
+    std::string layer_before(const Join& join, int later) const {
         const std::string& name = colour_.graph.layers[join.layer - 1].name;
         if (!name.empty()) return name;
-        return join.layer == joins_[0].layer ? std::to_string(join.layer - 1) : "-1";
+        return join.layer == joins_[0].layer ? std::to_string(join.layer - 1) : std::to_string(-later);
     }
 
     void grow_to(Insertion& stream, const std::vector<Resizing>& sizes) {
@@ -105,17 +127,21 @@ private:
     // Gives the name of its last layer.
     std::string add_stage(Insertion& stream, const std::vector<Resizing>& route) {
         const double stride = stride_after(route);
-        const int width = widths_[std::clamp<long>(std::lround(std::log2(stride)), 1, std::ssize(widths_)) - 1];
+        const int width = width_at(stride);
         const bool is_joined = std::ranges::count(joins_, route, &Join::sizes) > 0;
         std::string name = new_name(fmt::format("depth{}", std::lround(stride)));
-        const std::string first = is_joined ? new_name(name + "_in") : name;
+        const bool is_deep = mode_ == Colour::frozen && stride >= 8;
+        const std::string first = is_joined || is_deep ? new_name(name + "_in") : name;
         if (route.back().enlarges) {
             add(stream, "upsample", "", fmt::format("stride={}\n", route.back().stride_x));
             convolve(stream, first, width, "size=1\n");
         } else {
             convolve(stream, first, width, window_keys(route.back()));
         }
-        if (is_joined) {  // a wider view, at little cost
+        if (is_deep) {
+            if (stride >= 16) convolve(stream, new_name(name + "_wide"), width, "size=3\npad=1\n");
+            convolve(stream, name, width, "size=3\npad=1\n");
+        } else if (is_joined) {  // a wider view, at little cost
             convolve(stream, new_name(name + "_wide"), width, fmt::format("groups={}\nsize=5\npad=1\n", width));
             convolve(stream, name, width, "size=1\n");
         }
@@ -125,11 +151,33 @@ private:
     const Model& colour_;
     const std::vector<Join>& joins_;
     const Widths& widths_;
+    Colour mode_;
+    std::vector<std::string> corrections_;
     Insertions insertions_;
     std::set<std::string> names_;
     std::map<std::vector<Resizing>, std::string> stages_;
     std::string previous_;
 };
+
+// No colour layer learns or drops out, and training is a short run on scenes that are varied enough as they come.
+std::string frozen_cfg(const Model& colour) {
+    std::map<int, Settings> settings;
+    settings[-1] = {{"batch", "16"}, {"subdivisions", "1"},   {"optimizer", "adamw"},  {"learning_rate", "0.003"},
+                    {"B2", "0.99"},  {"decay", "0.03"},       {"clip_gradient", "20"}, {"burn_in", "100"},
+                    {"power", "1"},  {"max_batches", "2000"}, {"policy", "cosine"},    {"ema_alpha", "0.995"},
+                    {"hue", ".03"},  {"drop_stream", ".2"},   {"mosaic", ""},          {"angle", ""},
+                    {"steps", ""},   {"scales", ""}};
+    const Graph& graph = colour.graph;
+    for (int layer = 0; layer < std::ssize(graph.layers); ++layer) {
+        settings[layer] = {{"stopbackward", ""}};  // which would freeze the new layers too
+        if (has_weights(graph, layer) || graph.layers[layer].type == "dropout")
+            settings[layer].emplace_back("learning_rate", "0");
+    }
+    if (colour.training.augmentation.scheme == Scheme::darknet)
+        settings[graph.nodes[graph.heads().back()].layer] = {
+            {"jitter", ".1"}, {"resize", ""}, {"random", ""}, {"stopbackward", ""}};
+    return set_keys(colour.text, settings);
+}
 
 }  // namespace
 
@@ -144,18 +192,27 @@ void require_colour_detector(const Model& model) {
 }
 
 TwoStreams add_depth(const Model& colour, const Weights& weights, const std::string& weights_name,
-                     const std::string& origin, uint64_t seed) {
-    const std::vector<Join> joins = find_joins(colour);
+                     const std::string& origin, uint64_t seed, Colour mode) {
+    const bool is_frozen = mode == Colour::frozen;
+    const std::vector<Join> joins = find_joins(colour, is_frozen ? Entry::last : Entry::first);
+    const std::string text = is_frozen ? frozen_cfg(colour) : colour.text;
     TwoStreams result;
     Insertions insertions;
-    for (const Widths& widths : choices) {
-        insertions = Writer(colour, joins, widths).write();
-        result.model = parse_model(insert_layers(colour.text, insertions), origin);
+    std::vector<std::string> corrections;
+    for (const Widths& widths : is_frozen ? std::span(&standalone, 1) : std::span<const Widths>(choices)) {
+        Writer writer(colour, joins, widths, mode);
+        insertions = writer.write();
+        corrections = writer.corrections();
+        result.model = parse_model(insert_layers(text, insertions), origin);
         if (result.model.graph.flop() <= (1 + budget) * colour.graph.flop()) break;
     }
 
-    initialise(result.model.graph, result.weights, seed);
-    Copier copier(colour.graph, weights, result.model.graph, result.weights, result.account);
+    const Graph& graph = result.model.graph;
+    initialise(graph, result.weights, seed);
+    for (const std::string& name : corrections)
+        for (const Parameter* it : stored_parameters(graph, *find_layer(graph, name)))
+            std::fill_n(result.weights.begin() + it->offset, it->count(), 0);
+    Copier copier(colour.graph, weights, graph, result.weights, result.account);
     for (int layer = 0; layer < std::ssize(colour.graph.layers); ++layer) {
         if (!has_weights(colour.graph, layer))
             copier.pair(shifted(layer, insertions), layer);

@@ -14,8 +14,12 @@ struct TwoStreams {
 // Fails unless add_depth can take this model.
 void require_colour_detector(const Model& model);
 
+// A frozen colour model keeps every weight, and depth adds a correction to the input of each head's last convolution.
+// Its cfg gets a schedule for rendered scenes.
+enum class Colour : uint8_t { learns, frozen };
+
 // `origin` names the new cfg, and `weights_name` the old weights in the account.
 TwoStreams add_depth(const Model& colour, const Weights& weights, const std::string& weights_name,
-                     const std::string& origin, uint64_t seed);
+                     const std::string& origin, uint64_t seed, Colour mode = Colour::learns);
 
 }  // namespace dusknet

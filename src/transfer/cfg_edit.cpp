@@ -48,6 +48,8 @@ void renumber(std::string& line, int here, const Insertions& insertions) {
     }
 }
 
+std::string_view ending_of(const std::string& cfg) { return cfg.find("\r\n") == std::string::npos ? "\n" : "\r\n"; }
+
 std::string with_endings(std::string_view text, std::string_view ending) {
     std::string changed;
     for (const char& letter : text) changed += letter == '\n' ? ending : std::string_view(&letter, 1);
@@ -63,7 +65,7 @@ int shifted(int layer, const Insertions& insertions) {
 }
 
 std::string insert_layers(const std::string& cfg, const Insertions& insertions) {
-    const std::string_view ending = cfg.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+    const std::string_view ending = ending_of(cfg);
     std::string text, comments;  // those just above a heading stay with it
     int layer = -2;              // [net] is -1
     for (std::string& line : raw_lines(cfg)) {
@@ -78,6 +80,25 @@ std::string insert_layers(const std::string& cfg, const Insertions& insertions) 
         text += std::exchange(comments, {}) + line;
     }
     return text + comments;
+}
+
+std::string set_keys(const std::string& cfg, const std::map<int, Settings>& settings) {
+    const std::string ending(ending_of(cfg));
+    std::string text;
+    Settings own;
+    int layer = -2;
+    for (const std::string& line : raw_lines(cfg)) {
+        if (!starts_with_any(line, "[")) {
+            Section keys = parse_sections("[layer]\n" + line, "")[0];
+            if (std::ranges::none_of(own, [&](const auto& setting) { return keys.has(setting.first); })) text += line;
+            continue;
+        }
+        own = settings.contains(++layer) ? settings.at(layer) : Settings();
+        text += line.ends_with('\n') || line.ends_with('\r') ? line : line + ending;
+        for (const auto& [key, value] : own)
+            if (!value.empty()) text.append(key).append("=").append(value).append(ending);
+    }
+    return text;
 }
 
 }  // namespace dusknet

@@ -20,4 +20,10 @@ int shifted(int layer, const Insertions& insertions);
 // Numbers in layers=, from= and other such keys are changed so that they mean the same layers.
 std::string insert_layers(const std::string& cfg, const Insertions& insertions);
 
+// Values by key. An empty one removes its key.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+// By layer, with -1 for [net]. They go under the heading, in place of any lines with those keys.
+std::string set_keys(const std::string& cfg, const std::map<int, Settings>& settings);
+
 }  // namespace dusknet

@@ -64,10 +64,10 @@ class JoinFinder {
 public:
     explicit JoinFinder(const Model& model) : graph_(model.graph), routes_(shortest_routes(model)) {}
 
-    // The first convolution of the branch that ends in these logits, so that all of the branch can use depth.
-    std::optional<int> entry_of(int logits) const {
+    // Of the branch that ends in these logits. From its first convolution, all of the branch can use depth.
+    std::optional<int> entry_of(int logits, Entry which) const {
         auto entry = last_open_before(logits);
-        if (!entry) return {};
+        if (!entry || which == Entry::last) return entry;
         bool is_linear = *entry == logits;  // a join there could only add to the logits
         for (int node = nodes()[*entry].inputs[0];; node = nodes()[node].inputs[0]) {
             const Node& at = nodes()[node];
@@ -127,7 +127,7 @@ private:
 
 }  // namespace
 
-std::vector<Join> find_joins(const Model& model) {
+std::vector<Join> find_joins(const Model& model, Entry which) {
     const JoinFinder finder(model);
     std::map<int, const Node*> entries;  // and the head that each is for
     for (const int head : model.graph.heads()) {
@@ -137,7 +137,7 @@ std::vector<Join> find_joins(const Model& model) {
             return same_size(*earlier.second, node) && layers_fed_by(model.graph, {earlier.first})[node.layer];
         };
         if (std::ranges::any_of(entries, serves)) continue;
-        const auto entry = finder.entry_of(node.inputs[0]);
+        const auto entry = finder.entry_of(node.inputs[0], which);
         if (!entry)
             fail("no convolution before {} can take more channels; depth needs one without groups= or share=",
                  model.graph.describe_layer(node.layer));

@@ -21,7 +21,10 @@ struct Join {
     std::vector<Resizing> sizes;  // what takes the network's input to that width and height, at any input size
 };
 
+// Which convolution of a detection branch.
+enum class Entry : uint8_t { first, last };
+
 // One for each detection scale, in the cfg's order.
-std::vector<Join> find_joins(const Model& model);
+std::vector<Join> find_joins(const Model& model, Entry entry = Entry::first);
 
 }  // namespace dusknet

@@ -152,3 +152,35 @@ TEST_CASE("add_depth keeps the outputs of real models, at a small share of their
         CHECK(joined.training_faults.empty());
     }
 }
+
+TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training changes none of its layers") {
+    const Scratch folder;
+    const std::string net = "[net] width=32 height=24 batch=64 max_batches=90000 policy=steps steps=5 scales=.1 ";
+    const Network colour = save_network(
+        folder, "old",
+        net + conv("stride=2 learning_rate=2") + "[dropout] probability=.5 " + conv("stride=2 stopbackward=1") + head +
+            "[route] layers=-3 [upsample] [route] layers=-1,0 " + conv("name=last") + head + "random=1");
+    const TwoStreams joined = add_depth(colour.model, colour.weights, "old.weights", "new.cfg", 0, Colour::frozen);
+    CHECK(relative_error(Network{joined.model, joined.weights}.outputs(), colour.outputs()) < 1e-5);
+
+    folder.write("a.data", "classes=1\ntrain=@synth\nbackup=.\n");
+    const Outcome outcome = run_shell(folder.path(), R"(set -e
+        dusknet add_depth old.cfg old.weights new -freeze
+        dusknet detector train a.data new.cfg new.weights -iterations 3 -nogpu
+        dusknet summary new.cfg -plan -train -nogpu > plan.txt)");
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK_MENTIONS(outcome.out, "detector train data/synth.data new.cfg new.weights");
+    CHECK(read_file(folder / "plan.txt").find("ropout") == std::string::npos);
+
+    const Graph& graph = joined.model.graph;
+    const Weights trained = load_network(folder / "new.cfg", folder / "new_last.weights").weights;
+    for (const Parameter& it : graph.parameters) {
+        CAPTURE(graph.describe_layer(it.layer));
+        const bool is_same =
+            std::equal(&trained[it.offset], &trained[it.offset] + it.count(), &joined.weights[it.offset]);
+        if (joined.account.contains(it.layer) && graph.layers[it.layer].type != "acw")
+            CHECK(is_same);
+        else if (it.role == Role::kernel)
+            CHECK(!is_same);
+    }
+}
