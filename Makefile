@@ -1,5 +1,6 @@
 # make            ./dusknet, with the CUDA back end when nvcc is on the PATH (CUDA=0 leaves it out)
-# make demo       trains the tiny network on made-up scenes, and detects on an unseen pair
+# make demo       finds people with the shipped model
+# make demo-train trains the tiny network on rendered scenes, and detects on an unseen pair
 # make test       all tests; those that need a GPU or the real files say that they were skipped
 # make lint       clang-format and clang-tidy, on FILES or on everything
 
@@ -10,7 +11,7 @@ CXXFLAGS ?= -O2
 LAUNCHER ?= $(shell command -v ccache)
 MAKEFLAGS += -j$(shell nproc) --no-builtin-rules
 
-.PHONY: all demo-train test lint format clean
+.PHONY: all demo demo-train test lint format clean
 .SECONDARY:
 all: dusknet
 
@@ -64,8 +65,11 @@ $(BUILD)/%.cpp.o: %.cpp
 	@echo "c++  $<"
 	@$(LAUNCHER) $(CXX) $(COMPILE) $(SHAREABLE) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
+demo: dusknet
+	@examples/demo.sh $(BUILD)/demo
+
 demo-train: dusknet
-	@examples/train_demo.sh $(BUILD)/demo
+	@examples/train_demo.sh $(BUILD)/demo-train
 
 test: dusknet $(BUILD)/dusknet-tests
 	$(BUILD)/dusknet-tests $(TESTS)

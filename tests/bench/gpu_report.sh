@@ -82,7 +82,7 @@ timed_alone() {
         cases+=("$CFG,batch=$batch,train")
     done
 
-    part 30 "Scenes" "$dusknet" synth "$work/scenes" -count "$SCENES"
+    part 30 "Scenes" "$dusknet" synth "$work/scenes" -count "$SCENES" -simple
     train 45 bf16
     read -r colour depth < "$work/scenes/valid.txt"
     pair=("$work/scenes/$colour" "$work/scenes/$depth")
