@@ -8,7 +8,7 @@ SANITISE = -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-re
 all_but = $(filter-out $(patsubst %,src/$(1)/%.cpp,$(2)),$(wildcard src/$(1)/*.cpp))
 FUZZED = $(wildcard src/cfg/*.cpp src/graph/*.cpp src/layers/*.cpp tests/support/*cases.cpp) \
     $(call all_but,core,group mapped_file shared_library) $(call all_but,plan,executor inference parameter_store) \
-    $(call all_but,io,depth_picture drawing json_text point_cloud) \
+    $(call all_but,io,depth_picture drawing json_text plot point_cloud) \
     $(patsubst %,src/dataset/%.cpp,coco data_file labels list partners voc_labels) src/train/checkpoint.cpp
 FUZZ_OBJECTS := $(patsubst %,$(BUILD)/fuzz/%.o,$(FUZZED) $(FUZZ_SOURCES))
 
