@@ -75,7 +75,7 @@ test: dusknet $(BUILD)/dusknet-tests
 	$(BUILD)/dusknet-tests $(TESTS)
 
 CLANG_TIDY ?= clang-tidy-19
-FILES ?= $(shell find src cuda tests -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+FILES ?= $(shell find src cuda tests -name '*.h' -o -name '*.hpp' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
 format:
 	@clang-format -i $(FILES)
@@ -93,6 +93,7 @@ $(BUILD)/%.cpp.tidy: $(BUILD)/%.cpp.o .clang-tidy
 clean:
 	rm -rf $(BUILD) dusknet
 
+include src/api/api.mk
 include tests/bench/bench.mk
 include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/random.h"
 #include "cuda/program.h"
 
@@ -85,9 +86,8 @@ bool passes_self_check(Device& device, const ProductShape& shape, const Tile& ti
         fault = error.what();
     }
     if (!fault.empty())
-        fmt::print(stderr,
-                   "warning: the Hopper kernel ({}, {}) failed its check against mma.sync, which takes its place: {}\n",
-                   to_string(shape.pass), to_string(tried), fault);
+        warn("the Hopper kernel ({}, {}) failed its check against mma.sync, which takes its place: {}",
+             to_string(shape.pass), to_string(tried), fault);
     return verdicts[key] = fault.empty();
 }
 

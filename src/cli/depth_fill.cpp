@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/data_flags.h"
 #include "cli/depth_output.h"
 #include "core/error.h"
@@ -13,14 +11,6 @@
 namespace dusknet::cli {
 namespace {
 
-// Voids stay no_reading.
-DepthMap network_fill(const Frame& frame) {
-    DepthMap filled = cpu::fill_depth(frame, true, false).nearness;
-    std::ranges::transform(filled.pixels, frame.depth.pixels, filled.pixels.begin(),
-                           [](float nearness, float raw) { return nearness < 0 ? -1 / nearness : raw; });
-    return filled;
-}
-
 int run(Arguments& arguments) {
     Section& flags = arguments.flags;
     const Path out = required_output_flag(arguments, "out");
@@ -30,7 +20,7 @@ int run(Arguments& arguments) {
     const Frame frame = FrameReader(inputs, settings).read({arguments.positional[0], arguments.positional[1]});
 
     const bool reference = flags.flag("reference");
-    DepthMap filled = reference ? cpu::reference_fill(frame) : network_fill(frame);
+    DepthMap filled = reference ? cpu::reference_fill(frame) : cpu::network_fill(frame);
     const float scale =
         output_scale(arguments.positional[1], settings.second.value_or(Second::depth), settings.depth_units);
     drop_too_far(filled, scale);

@@ -13,11 +13,7 @@ namespace {
 // Only where the mask has readings counts, so it may have any scale and format.
 DepthMap masked(DepthMap depth, const Path& depth_path, const Path& mask_path) {
     const Image<float> mask = stored_map(read_raster(mask_path), mask_path, Quantity::depth);
-    if (mask.width != depth.width || mask.height != depth.height)
-        fail("{} is {}x{} but {} is {}x{}; the mask is the same map before its holes were filled", mask_path.string(),
-             mask.width, mask.height, depth_path.string(), depth.width, depth.height);
-    for (size_t i = 0; i < mask.pixels.size(); ++i)
-        if (mask.pixels[i] == no_reading) depth.pixels[i] = no_reading;
+    cpu::keep_readings(depth, depth_path.string(), mask, mask_path.string());
     return depth;
 }
 

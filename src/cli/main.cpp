@@ -5,9 +5,13 @@
 
 #include "cli/command.h"
 #include "core/memory.h"
+#include "core/notice.h"
 
 int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then gives an error that names the file
+    dusknet::set_listener([](dusknet::Urgency urgency, const std::string& text) {
+        std::fprintf(stderr, "%s%s\n", urgency == dusknet::Urgency::warning ? "warning: " : "", text.c_str());
+    });
     try {
         const std::vector<std::string> line(argv + 1, argv + argc);
         const int status = dusknet::cli::dispatch(line);

@@ -3,17 +3,12 @@
 #include <csignal>
 #include <set>
 
+#include "api/training_setup.h"
 #include "cli/darknet_flags.h"
 #include "cli/data_flags.h"
 #include "cli/device.h"
 #include "core/parallel.h"
-#include "dataset/advice.h"
-#include "dataset/class_list.h"
-#include "dataset/sample_cache.h"
-#include "eval/validation_set.h"
 #include "layers/read_model.h"
-#include "train/start.h"
-#include "train/trainer.h"
 
 namespace dusknet::cli {
 namespace {
@@ -56,48 +51,20 @@ std::vector<std::unique_ptr<Backend>> open_devices(Section& flags, const Group& 
     return devices;
 }
 
-Start read_start(Arguments& arguments, const Model& model) {
-    StartOptions options{.clear = arguments.flags.flag("clear")};
+StartOptions start_files(const Arguments& arguments) {
+    StartOptions options;
     if (arguments.positional.size() > 2) options.weights = arguments.positional[2];
-    if (arguments.flags.has("seed")) options.seed = read_seed(arguments.flags);
     for (const auto& [flag, files] : arguments.lists) options.donors.push_back({files[0], files[1]});
-    return find_start(model, options);
+    return options;
 }
 
-TrainingJob read_job(Arguments& arguments, const Model& model, int done_steps, Backend& backend, const Group& group) {
-    Section& flags = arguments.flags;
-    const DataFile data = read_data_file(arguments.positional[0], flags);
-    protect_data(flags, data);
-    const bool classifies = model.graph.softmax() != nullptr;
-    const int max_batches = model.training.schedule.max_batches;
-    TrainingJob job{
-        .model = model,
-        .names = classifies ? read_class_labels(data, model.classes) : read_class_names(data, model.classes),
-        .map_epochs = flags.number("mAP_epochs", {.fallback = 4, .min = 0}),
-        .map_iou = flags.number("iou_thresh", {.fallback = 0.5F, .min = 0, .max = 1}),
-        .last_step = std::min(max_batches, flags.integer("iterations", {.fallback = max_batches, .min = 0})),
-        .backup = data.backup,
-        .chart = flags.text("chart").value_or("chart.png"),
-        .interruption = &interruption};
-    if (done_steps > 0 && job.last_step <= done_steps)
-        flags.reject("iterations",
-                     fmt::format("is the step to stop at, and these weights are already at step {}", done_steps));
-    if (done_steps > 0) job.resumed_from = arguments.positional[2];
-    if (flags.flag("show_imgs")) job.images = ".";
-    const size_t budget = flags.has("cache")
-                              ? size_t(flags.integer("cache", {.min = 0})) << 20
-                              : default_cache_bytes(memory_bytes(), group.local_size, backend.traits().on_host);
-    job.cache = make_sample_cache(model, budget);
-
-    const FrameReader reader(model.graph.input_specs(), data.frames, FrameReader::Distances::unwanted, &backend);
-    job.train = classifies ? open_class_list(data, Split::train, reader, job.names, Check::everything, job.cache.get())
-                           : open_data_set(data, Split::train, reader, job.names, Check::everything, job.cache.get());
-    if (group.rank == 0) fmt::print(stderr, "{}\n", job.cache->account(job.train));
-    if (flags.flag("map"))
-        job.valid = open_validation_set(data, reader, job.names, Metric::voc, Check::everything).data;
-    if (group.rank == 0 && !classifies) print_warnings(training_advice(model, job.train, job.names));
-    if (group.rank == 0 && job.valid) print_warnings(validation_advice(job.train, *job.valid));
-    return job;
+// Darknet's lines. It does not fail when nobody listens any more: a closed pipe or terminal must not cost a checkpoint.
+void print_progress(const StepReport& at, float map_iou) {
+    std::string text = fmt::format(" {}: {:f}, {:f} avg loss, {:f} rate, {:f} seconds, {} images, {:f} hours left\n",
+                                   at.step, at.loss, at.average_loss, at.rate, at.seconds, at.images, at.hours_left);
+    if (at.map) text += fmt::format(" mean_average_precision (mAP@{:.2f}) = {:f}\n", map_iou, *at.map);
+    std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
 }
 
 int run(Arguments& arguments, void (Model::*require_kind)() const) {
@@ -105,16 +72,20 @@ int run(Arguments& arguments, void (Model::*require_kind)() const) {
     const auto devices = open_devices(arguments.flags, *group);
     const Model model = read_model(arguments.positional[1]);
     (model.*require_kind)();
-    model.require_trainable();
-    mini_batch_count(model, group->size * static_cast<int>(devices.size()));
-    Start start = read_start(arguments, model);
-    if (group->rank == 0) fmt::print(stderr, "{}\n", start.account);
-    const TrainingJob job =
-        read_job(arguments, model, static_cast<int>(start.checkpoint.seen / model.training.batch), *devices[0], *group);
-    if (group->rank == 0) prepare_folder(job.backup);
+    const DataFile data = read_data_file(arguments.positional[0], arguments.flags);
+    protect_data(arguments.flags, data);
+    TrainingSetup setup = set_up_training(arguments.flags, data, model, start_files(arguments), *devices[0], *group,
+                                          static_cast<int>(devices.size()));
+    TrainingJob& job = setup.job;
+    if (job.chart.empty()) job.chart = "chart.png";
+    job.interruption = &interruption;
+    job.go_on = [&](const StepReport& progress) {
+        print_progress(progress, job.map_iou);
+        return true;
+    };
 
     if (job.last_step == 0) {
-        if (group->rank == 0) save_untrained(job, start.checkpoint);
+        if (group->rank == 0) save_untrained(job, setup.start);
         group->leave();
         return 0;
     }
@@ -122,12 +93,12 @@ int run(Arguments& arguments, void (Model::*require_kind)() const) {
     stop_gently_on_signals();
     std::atomic<bool> finished = false;
     if (devices.size() == 1) {
-        finished = train(*devices[0], *group, job, std::move(start.checkpoint));
+        finished = train(*devices[0], *group, job, std::move(setup.start));
     } else {
         const int threads_each = std::max(1, thread_count() / static_cast<int>(devices.size()));
         run_as_threads(static_cast<int>(devices.size()), [&](Group& threads) {
             set_thread_count(threads_each);
-            finished = train(*devices[threads.rank], threads, job, start.checkpoint);
+            finished = train(*devices[threads.rank], threads, job, setup.start);
         });
     }
     group->leave();

@@ -55,7 +55,8 @@ void Team::allocate(Heap& heap) {
 void Team::gather(const std::function<void()>& work) {
     open_round_ = closed;
     rounds_ = 0;
-#pragma omp parallel num_threads(shares_.size())
+    // The shares of threads that are absent are taken by the others.
+#pragma omp parallel num_threads(std::min(static_cast <int>(shares_.size()), omp_get_max_threads()))
     {
         const unsigned mode = float_mode();
         set_float_mode(mode | flush_bits);

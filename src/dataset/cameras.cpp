@@ -17,7 +17,7 @@ ImageFile file_of(const Path& path, const Image<T>& image) {
     return {path, image.width, image.height};
 }
 
-ImageFile first_file(const Frame& frame, const SampleFiles& files) {
+ImageFile first_file(const FrameView& frame, const SampleFiles& files) {
     return {files.first, frame.size().width, frame.size().height};
 }
 
@@ -70,7 +70,7 @@ void check_typed_camera(const Camera& camera, const ImageFile& image) {
             camera.fx, camera.fy, camera.cx, camera.cy);
 }
 
-void check_same_view(const ImageFile& first, const ImageFile& map, bool has_depth) {
+void check_proportions(const ImageFile& first, const ImageFile& map, bool has_depth) {
     // Sensors' modes are not exact multiples: 848x480 goes with 1280x720.
     const float expected_height = float(map.width) * float(first.height) / float(first.width);
     if (std::abs(float(map.height) - expected_height) <= 1 + 0.01F * expected_height) return;
@@ -146,30 +146,41 @@ std::shared_ptr<Cameras::Setup> Cameras::setup_for(const ImageFile& image) const
     return last_ = setup;
 }
 
+void check_same_view(const FrameView& frame, const SampleFiles& files) {
+    for (const PixelView* map : {&frame.depth, &frame.disparity, &frame.image})
+        if (!map->empty())
+            check_proportions(first_file(frame, files), {files.second, map->width, map->height}, map == &frame.depth);
+}
+
 void Cameras::align(Frame& frame, const SampleFiles& files) const {
+    const Alignment alignment = alignment_of(frame, files);
+    frame.rig = alignment.rig;
+    if (alignment.registers_depth) frame.depth = register_depth(frame.depth, files.second, first_file(frame, files));
+    check_same_view(frame, files);
+}
+
+Cameras::Alignment Cameras::alignment_of(const FrameView& frame, const SampleFiles& files) const {
     const ImageFile first = first_file(frame, files);
     const auto setup = setup_for(first);
-    frame.rig = settings_.rig;
+    Alignment alignment{settings_.rig};
     if (const auto& calibration = setup->calibration) {
         const bool has_depth = !frame.depth.empty(),
                    is_depth_alone = has_depth && frame.colour.empty() && frame.image.empty();
         const CameraModel& model =
             calibration->depth && is_depth_alone ? calibration->depth->model : calibration->first;
         check_size(model, calibration->origin, first);
-        frame.rig.camera = model.camera;
-        frame.rig.distortion = model.distortion;
+        alignment.rig.camera = model.camera;
+        alignment.rig.distortion = model.distortion;
         if (has_depth && calibration->is_numbered)
             fail(
                 "{}: does not say whether camera 2 recorded the depth. If so, name the cameras K_colour and K_depth; "
                 "if the depth is aligned to camera 1, name them K_left and K_right",
                 calibration->origin);
-        if (has_depth && calibration->depth && !files.second.empty())
-            frame.depth = register_depth(frame.depth, files.second, first);
-    } else if (frame.rig.camera) {
-        check_typed_camera(*frame.rig.camera, first);
+        alignment.registers_depth = has_depth && calibration->depth && !files.second.empty();
+    } else if (settings_.rig.camera) {
+        check_typed_camera(*settings_.rig.camera, first);
     }
-    for (const Image<float>* map : {&frame.depth, &frame.disparity, &frame.image})
-        if (!map->empty()) check_same_view(first, file_of(files.second, *map), map == &frame.depth);
+    return alignment;
 }
 
 DepthMap Cameras::register_depth(const DepthMap& depth, const Path& path, std::optional<ImageFile> colour) const {
@@ -192,8 +203,9 @@ Image<float> Cameras::match(const ColourImage& left, const ColourImage& right, c
                           *matcher_, settings_.disparities.value_or(default_disparities(left.width)));
 }
 
-bool Cameras::convert(Frame& frame, const SampleFiles& files) const {
-    const ImageFile first = first_file(frame, files);
+bool Cameras::convert(Frame& frame, const SampleFiles& files) const { return convert(frame, first_file(frame, files)); }
+
+bool Cameras::convert(Frame& frame, const ImageFile& first) const {
     const auto setup = setup_for(first);
     std::optional<float> baseline = settings_.baseline;
     if (setup->calibration && setup->calibration->right) baseline = length(setup->calibration->right->pose.translation);

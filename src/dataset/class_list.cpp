@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/parallel.h"
 #include "core/unicode.h"
 #include "dataset/list.h"
@@ -70,7 +71,7 @@ DataSet open_class_list(const DataFile& data, Split split, const FrameReader& re
     });
     std::erase(problems, "");
     reject_problems(list.string(), problems);
-    fmt::print(stderr, "{}: {} images\n", list.string(), entries.size());
+    notice("{}: {} images", list.string(), entries.size());
     return set;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/text.h"
 #include "core/unicode.h"
 #include "io/lettering.h"
@@ -95,8 +96,8 @@ bool warn_if_ambiguous(const Path& typed, const Path& folder) {
     if (!std::filesystem::exists(typed, absent) || !std::filesystem::exists(other, absent) ||
         std::filesystem::equivalent(typed, other, absent))
         return false;
-    fmt::print(stderr, "warning: {} is taken from the working directory, as in Darknet; run from elsewhere to use {}\n",
-               typed.string(), other.string());
+    warn("{} is taken from the working directory, as in Darknet; run from elsewhere to use {}", typed.string(),
+         other.string());
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "dataset/cameras.h"
 #include "dataset/pair_checks.h"
 #include "io/image_file.h"
@@ -19,16 +20,13 @@ using Need = SampleLayout::Need;
 void warn_of_depth_as_picture(const Path& path) {
     static std::once_flag said;
     std::call_once(said, [&] {
-        fmt::print(stderr, "warning: {} looks like a depth map, but is taken as the colour image, which comes first\n",
-                   path.string());
+        warn("{} looks like a depth map, but is taken as the colour image, which comes first", path.string());
     });
 }
 
 void warn_of_unknown_rig() {
     static std::once_flag said;
-    std::call_once(said, [] {
-        fmt::print(stderr, "warning: no distances: disparity needs camera= and baseline=, or a stereo calibration=\n");
-    });
+    std::call_once(said, [] { warn("no distances: disparity needs camera= and baseline=, or a stereo calibration="); });
 }
 
 bool states_units(const DepthUnits& units) { return units.scale || units.format != DepthFormat::plain; }

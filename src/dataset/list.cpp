@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/text.h"
 #include "dataset/coco.h"
 #include "io/image_file.h"
@@ -48,8 +49,8 @@ void report_unpaired(const std::vector<Path>& files, size_t total) {
     constexpr size_t most_named = 20;
     std::string names;
     for (size_t i = 0; i < std::min(files.size(), most_named); ++i) names += " " + files[i].filename().string();
-    fmt::print(stderr, "{}: {} of {} frames are unpaired, and left out:{}{}\n", files[0].parent_path().string(),
-               files.size(), total, names, files.size() > most_named ? " ..." : "");
+    notice("{}: {} of {} frames are unpaired, and left out:{}{}", files[0].parent_path().string(), files.size(), total,
+           names, files.size() > most_named ? " ..." : "");
 }
 
 // A frame of the second folder is used once, by the colour frame that is nearest to it in time.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "dataset/survey.h"
 #include "dataset/synth.h"
 
@@ -58,14 +59,14 @@ DataSet open_data_set(const DataFile& data, Split split, const FrameReader& read
 
 DataSet accept_survey(Survey survey, const std::string& list) {
     reject_problems(list, survey.problems);
-    fmt::print(stderr, "{}: {}\n", list, survey.summary());
+    notice("{}: {}", list, survey.summary());
     survey.misaligned.resize(std::min<size_t>(survey.misaligned.size(), 5));
     print_warnings(survey.misaligned);
     return std::move(survey.set);
 }
 
 void print_warnings(std::span<const std::string> warnings) {
-    for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+    for (const std::string& warning : warnings) warn("{}", warning);
 }
 
 }  // namespace dusknet

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/text.h"
 #include "io/image_file.h"
 
@@ -188,7 +189,7 @@ std::optional<Path> PartnerFinder::folder_for(const Path& colour_folder) const {
 void PartnerFinder::explain_no_distances(const Path& colour_folder, bool holds_maps) {
     if (layout_.need != Need::optional || !explained_.insert(colour_folder).second) return;
     const auto say = [&](const std::string& reason) {
-        fmt::print(stderr, "warning: no distances for the images in {}: {}\n", colour_folder.string(), reason);
+        warn("no distances for the images in {}: {}", colour_folder.string(), reason);
     };
     if (const auto depth = holds_maps ? colour_folder : existing_sibling(colour_folder, Second::depth);
         depth && !layout_.second_is_stated)
@@ -230,8 +231,7 @@ Path PartnerFinder::partner_of(const Path& colour) {
     if (!second) return {};
     const auto match = second->match(colour, first);
     if (!match && layout_.need == Need::optional)
-        fmt::print(stderr, "warning: no distances for {}: it has no partner in {}\n", colour.string(),
-                   second->folder().string());
+        warn("no distances for {}: it has no partner in {}", colour.string(), second->folder().string());
     // Among its colour frames, a map that is named alone finds itself.
     if (!match || fs::equivalent(second->files()[match->index], colour)) return {};
     return second->files()[match->index];

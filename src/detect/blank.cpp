@@ -3,24 +3,22 @@
 #include <algorithm>
 
 namespace dusknet {
-namespace {
 
-Frame blanked(Frame frame, Blank blank) {
-    if (blank == Blank::colour) std::ranges::fill(frame.colour.pixels, 0);
-    if (blank == Blank::depth)
-        for (Image<float>* map : {&frame.depth, &frame.disparity}) std::ranges::fill(map->pixels, no_reading);
-    if (blank == (frame.colour.empty() ? Blank::colour : Blank::depth)) std::ranges::fill(frame.image.pixels, 0);
-    return frame;
-}
-
-}  // namespace
-
-std::vector<BoxMapping> encode_blanked(Encoder& encoder, std::span<const Frame* const> frames, Fit fit, Blank blank) {
-    if (blank == Blank::none) return encoder.encode(frames, fit);
-    std::vector<Frame> copies(frames.size());
-    std::vector<const Frame*> pointers(frames.size());
-    for (size_t i = 0; i < frames.size(); ++i) pointers[i] = &(copies[i] = blanked(*frames[i], blank));
-    return encoder.encode(pointers, fit);
+std::vector<BoxMapping> encode_blanked(ViewEncoder& encoder, std::span<const FrameView> frames, Fit fit, Blank blank) {
+    if (blank == Blank::none) return encoder.encode_views(frames, fit);
+    std::vector<FrameView> blanked(frames.begin(), frames.end());
+    std::vector<PixelView*> hidden;
+    for (FrameView& frame : blanked) {
+        if (blank == Blank::colour) hidden.push_back(&frame.colour);
+        if (blank == Blank::depth) hidden.insert(hidden.end(), {&frame.depth, &frame.disparity});
+        if (blank == (frame.colour.empty() ? Blank::colour : Blank::depth)) hidden.push_back(&frame.image);
+    }
+    std::erase_if(hidden, [](const PixelView* pixels) { return pixels->empty(); });
+    size_t bytes = 0;
+    for (const PixelView* pixels : hidden) bytes = std::max(bytes, pixels->extent());
+    const std::vector<std::byte> zeros(bytes);  // black, and also no reading
+    for (PixelView* pixels : hidden) *pixels = pixels->moved_to(zeros.data(), false);
+    return encoder.encode_views(blanked, fit);
 }
 
 }  // namespace dusknet

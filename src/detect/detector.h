@@ -28,6 +28,9 @@ public:
 
     // One list for each frame, by class and then by falling score. Any number of frames; they run `batch` at a time.
     std::vector<std::vector<Detection>> detect(std::span<const Frame* const> frames, const DetectSettings& settings);
+    std::vector<std::vector<Detection>> detect(std::span<const FrameView> frames, const DetectSettings& settings);
+
+    ViewEncoder& encoder() { return dynamic_cast<ViewEncoder&>(*encoder_); }
 
 private:
     void connect();

@@ -33,11 +33,11 @@ std::vector<Image<float>> read_maps(Backend& backend, const Model& model, const 
     const Graph graph = with_outputs(model.graph, nodes);
     ParameterStore parameters(backend, graph, weights);
     Inference inference(graph, parameters, plan_options(backend.traits(), 1));
-    const Frame* const frames[] = {&frame};
+    const FrameView frames[] = {frame};
     do {
         const auto encoder = backend.make_encoder(network_inputs(graph, inference.executor().plan()));
-        encode_blanked(*encoder, frames, settings.letterbox || model.letterbox ? Fit::letterbox : Fit::stretch,
-                       settings.blank);
+        encode_blanked(dynamic_cast<ViewEncoder&>(*encoder), frames,
+                       settings.letterbox || model.letterbox ? Fit::letterbox : Fit::stretch, settings.blank);
         inference.executor().run();
     } while (inference.widen_after_overflow());
 

@@ -12,6 +12,7 @@ namespace {
 struct Effort {
     int samples_a_side, surfaces_tried;
 };
+constexpr Effort full_effort{48, 100};
 
 constexpr int fewest_readings = 8;
 constexpr float least_cover = 0.1F;  // of the box, for a surface to count
@@ -24,7 +25,7 @@ class Readings {
 public:
     // `weight` takes a place in fractions of the image.
     template <class Weight>
-    Readings(const DepthMap& depth, Box region, int samples_a_side, Weight weight) {
+    Readings(const PixelView& depth, Box region, int samples_a_side, Weight weight) {
         const auto pixel = [](float fraction, int size) {
             return static_cast<int>(std::lround(std::clamp(fraction, 0.F, 1.F) * size));
         };
@@ -36,7 +37,8 @@ public:
                 const int x = left + (2 * i + 1) * columns / (2 * across), y = top + (2 * j + 1) * rows / (2 * down);
                 const float own = weight((x + 0.5F) / depth.width, (y + 0.5F) / depth.height);
                 area_ += own;
-                if (own > 0 && *depth.at(x, y) != no_reading) readings_.push_back({*depth.at(x, y), own});
+                const float metres = own > 0 ? metres_at(depth, x, y) : no_reading;
+                if (metres != no_reading) readings_.push_back({metres, own});
             }
         }
         std::ranges::sort(readings_, {}, &Reading::depth);
@@ -94,7 +96,7 @@ std::optional<float> choose_surface(const Readings& inside, const Readings& arou
     return depths[std::ranges::find_if(scores, [&](float value) { return value >= 0.6F * best; }) - scores.begin()];
 }
 
-std::optional<float> find_distance(const DepthMap& depth, Box box, Effort effort) {
+std::optional<float> find_distance(const PixelView& depth, Box box, Effort effort) {
     if (depth.empty() || !std::isfinite(box.x + box.y + box.width + box.height)) return {};
     box = Box::from_edges(std::max(box.left(), 0.F), std::max(box.top(), 0.F), std::min(box.right(), 1.F),
                           std::min(box.bottom(), 1.F));
@@ -121,11 +123,15 @@ std::optional<float> find_distance(const DepthMap& depth, Box box, Effort effort
 
 }  // namespace
 
-std::optional<float> object_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {48, 100}); }
-std::optional<float> rough_distance(const DepthMap& depth, Box box) { return find_distance(depth, box, {8, 8}); }
+std::optional<float> object_distance(const DepthMap& depth, Box box) {
+    return find_distance(view_of(depth), box, full_effort);
+}
+std::optional<float> rough_distance(const DepthMap& depth, Box box) {
+    return find_distance(view_of(depth), box, {8, 8});
+}
 
-std::optional<Placement> place_object(const Frame& frame, Box box) {
-    const auto distance = object_distance(frame.depth, box);
+std::optional<Placement> place_object(const FrameView& frame, Box box) {
+    const auto distance = find_distance(frame.depth, box, full_effort);
     if (!distance) return {};
     if (!frame.rig.camera) return Placement{*distance};
     const auto [width, height] = frame.size();

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "math/box.h"
-#include "plan/frame.h"
+#include "plan/frame_view.h"
 
 namespace dusknet {
 
@@ -16,6 +16,6 @@ struct Placement {
 std::optional<float> object_distance(const DepthMap& depth, Box box);
 // The same from far fewer samples, for sorting thousands of boxes into bands.
 std::optional<float> rough_distance(const DepthMap& depth, Box box);
-std::optional<Placement> place_object(const Frame& frame, Box box);
+std::optional<Placement> place_object(const FrameView& frame, Box box);  // its depth is in host memory
 
 }  // namespace dusknet

@@ -21,7 +21,7 @@ ColourImage picture_of_second(const Frame& frame, Frame::Size size) {
 
 }  // namespace
 
-std::vector<Object> describe_objects(std::span<const Detection> detections, const Frame& frame,
+std::vector<Object> describe_objects(std::span<const Detection> detections, const FrameView& frame,
                                      std::span<const std::string> names) {
     std::vector<Object> objects;
     for (const Detection& detection : detections) {

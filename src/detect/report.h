@@ -18,7 +18,7 @@ struct Object {
 };
 
 // From left to right, as Darknet prints them, and without the classes whose names start with dont_show.
-std::vector<Object> describe_objects(std::span<const Detection> detections, const Frame& frame,
+std::vector<Object> describe_objects(std::span<const Detection> detections, const FrameView& frame,
                                      std::span<const std::string> names);
 
 // `extended` adds the box in pixels, as -ext_output does.

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "io/depth_file.h"
+#include "math/pixels/pixel_view.h"
 
 namespace dusknet {
 namespace {
@@ -21,7 +22,7 @@ int channel_with_map(const Raster& raster, const Path& path, std::string_view qu
 Image<float> stored_map(const Raster& raster, const Path& path, Quantity quantity, float scale) {
     const int channel = channel_with_map(raster, path, quantity == Quantity::depth ? "depth" : "disparity");
     const bool saturates = quantity == Quantity::depth && std::holds_alternative<Image<uint16_t>>(raster.samples);
-    const float largest = saturates ? (saturated_depth - 1) / scale : std::numeric_limits<float>::max();
+    const float largest = saturates ? farthest_in_16_bits(scale) : std::numeric_limits<float>::max();
     return std::visit(
         [&](const auto& stored) {
             Image<float> map(stored.width, stored.height, 1);
@@ -30,11 +31,7 @@ Image<float> stored_map(const Raster& raster, const Path& path, Quantity quantit
             const auto* samples = stored.pixels.data() + channel;
             const size_t step = stored.channels;
 #pragma omp simd
-            for (size_t i = 0; i < count; ++i) {
-                const float value = samples[i * step] / scale;
-                const float finite = value <= largest ? value : no_reading;
-                values[i] = finite >= std::numeric_limits<float>::min() ? finite : no_reading;
-            }
+            for (size_t i = 0; i < count; ++i) values[i] = reading_from(samples[i * step], scale, largest);
             return map;
         },
         raster.samples);

@@ -93,9 +93,13 @@ Raster read_page(const Page& page) {
 
 Raster decode_tiff(const Path& path) {
     // libtiff would print its own complaints, among them a warning for every private tag.
-    [[maybe_unused]] static const auto handlers =
-        std::pair(TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr));
-    const std::unique_ptr<TIFF, void (*)(TIFF*)> file(TIFFOpen(path.c_str(), "r"), TIFFClose);
+    // The handlers are this file's alone, since the process may have its own.
+    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                               TIFFOpenOptionsFree);
+    const auto ignore = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), ignore, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), ignore, nullptr);
+    const std::unique_ptr<TIFF, void (*)(TIFF*)> file(TIFFOpenExt(path.c_str(), "r", options.get()), TIFFClose);
     Page page{file.get(), path};
     if (!file) page.damaged();
     page.width = field<uint32_t>(page.file, TIFFTAG_IMAGEWIDTH);

@@ -1,6 +1,6 @@
 #include "plan/inference.h"
 
-#include <cstdio>
+#include "core/notice.h"
 
 namespace dusknet {
 
@@ -12,7 +12,7 @@ Inference::Inference(const Graph& graph, ParameterStore& parameters, const PlanO
 
 bool Inference::widen_after_overflow() {
     if (options_.type != Type::f16 || !executor_->program().overflowed()) return false;
-    std::fputs("This model's values exceed fp16's range, so it runs in fp32.\n", stderr);
+    notice("This model's values exceed fp16's range, so it runs in fp32.");
     options_.type = Type::f32;
     executor_.reset();  // first, so that both never hold memory at once
     executor_ = std::make_unique<Executor>(make_plan(graph_, options_), parameters_);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "core/text.h"
 #include "io/image_file.h"
 
@@ -25,26 +26,19 @@ std::string json_number(float value) { return std::isfinite(value) ? fmt::format
 
 }  // namespace
 
-void tell(FILE* stream, const std::string& text) {
-    std::fputs(text.c_str(), stream);
-    std::fflush(stream);
-}
-
 Journal::Journal(const Model& model, const Path& log, Path chart, int done_steps, int last_step)
     : model_(model), chart_(std::move(chart)), first_step_(done_steps + 1), last_step_(last_step) {
     write_file(log, lines_up_to(log, done_steps));
     log_.open(log, std::ios::app);
 }
 
-void Journal::record(int step, const StepResult& result, const History& history, std::optional<float> map) {
+StepReport Journal::record(int step, const StepResult& result, const History& history, std::optional<float> map) {
     using Seconds = std::chrono::duration<double>;
     const auto now = Clock::now();
     const double seconds = Seconds(now - std::exchange(previous_, now)).count();
     const double hours_left = Seconds(now - start_).count() / (step - first_step_ + 1) * (last_step_ - step) / 3600;
     const float rate = model_.training.schedule.rate(step);
     const int64_t images = int64_t{step} * model_.training.batch;
-    tell(stdout, fmt::format(" {}: {:f}, {:f} avg loss, {:f} rate, {:f} seconds, {} images, {:f} hours left\n", step,
-                             result.loss, history.average_loss, rate, seconds, images, hours_left));
     log_
         << fmt::format(
                R"({}{}, "loss": {}, "average_loss": {}, "rate": {}, "gradient_norm": {}, "skipped": {}, "seconds": {:f}, "images": {}{}}})",
@@ -53,6 +47,7 @@ void Journal::record(int step, const StepResult& result, const History& history,
                map ? fmt::format(", \"map\": {}", *map) : "")
         << '\n'
         << std::flush;
+    return {step, result.loss, history.average_loss, rate, seconds, hours_left, images, map};
 }
 
 void Journal::draw(const History& history) {
@@ -61,7 +56,7 @@ void Journal::draw(const History& history) {
         write_image(chart_, draw_chart({Path(model_.origin).filename().string(), model_.training.schedule.max_batches,
                                         history.losses, history.maps}));
     } catch (const Error& error) {
-        tell(stderr, fmt::format("Going on without a chart: {}\n", error.what()));  // a picture is not worth a run
+        notice("Going on without a chart: {}", error.what());  // a picture is not worth a run
         chart_.clear();
     }
 }

@@ -1,4 +1,4 @@
-// How a run shows itself: Darknet's progress line, a JSON line for each step, and the chart.
+// How a run shows itself: its progress, a JSON line for each step, and the chart.
 #pragma once
 #include <chrono>
 #include <fstream>
@@ -7,15 +7,20 @@
 
 namespace dusknet {
 
-// Prints, but does not fail when nobody is listening any more: a closed pipe or terminal must not cost a checkpoint.
-void tell(FILE* stream, const std::string& text);
+struct StepReport {
+    int step;
+    float loss, average_loss, rate;
+    double seconds, hours_left;
+    int64_t images;
+    std::optional<float> map;
+};
 
 class Journal {
 public:
     // Lines that an earlier run wrote after `done_steps` are dropped from the log.
     Journal(const Model& model, const Path& log, Path chart, int done_steps, int last_step);
 
-    void record(int step, const StepResult& result, const History& history, std::optional<float> map);
+    StepReport record(int step, const StepResult& result, const History& history, std::optional<float> map);
     void draw(const History& history);
 
 private:

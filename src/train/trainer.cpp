@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/notice.h"
 #include "eval/evaluate.h"
-#include "train/journal.h"
 
 namespace dusknet {
 namespace {
@@ -19,17 +19,13 @@ std::string run_name(const Model& model) {
     return file.substr(0, file.find('.', 1));
 }
 
-Path checkpoint_path(const TrainingJob& job, std::string_view suffix) {
-    return job.backup / fmt::format("{}_{}.weights", run_name(job.model), suffix);
-}
-
 // A checkpoint that this run does not continue is somebody's work.
 void protect_other_runs(const Path& path, int64_t first_seen) {
     if (const auto kept = keep_if_further(path, first_seen))
-        tell(stderr, fmt::format("The {} of an earlier run is kept as {}\n", path.filename().string(), kept->string()));
+        notice("The {} of an earlier run is kept as {}", path.filename().string(), kept->string());
 }
 
-// What rank 0 alone does after a step: measuring, reporting and saving.
+// What rank 0 alone does after a step: measuring, reporting and saving. Each returns whether the run stops.
 class Keeper {
 public:
     Keeper(Backend& backend, Replica& replica, const TrainingJob& job, int done_steps)
@@ -40,17 +36,16 @@ public:
           last_good_(job.resumed_from),
           journal_(job.model, job.backup / (run_name(job.model) + ".jsonl"), job.chart, done_steps, job.last_step) {}
 
-    void after_bad_step(int step, const StepResult& result, const History& history) {
-        journal_.record(step, result, history, {});
-        tell(stderr, fmt::format("Step {} is skipped, since its loss or gradient is not finite ({} so far).\n", step,
-                                 history.skipped));
+    bool after_bad_step(int step, const StepResult& result, const History& history, bool stops) {
+        stops |= !job_.go_on(journal_.record(step, result, history, {}));
+        notice("Step {} is skipped, since its loss or gradient is not finite ({} so far).", step, history.skipped);
+        return stops;
     }
 
-    void after_good_step(int step, const StepResult& result, History& history, bool stops) {
+    bool after_good_step(int step, const StepResult& result, History& history, bool stops) {
         std::optional<float> map;
         if (is_map_due(step)) map = measure_map();
-        journal_.record(step, result, history, map);
-        if (map) tell(stdout, fmt::format(" mean_average_precision (mAP@{:.2f}) = {:f}\n", job_.map_iou, *map));
+        stops |= !job_.go_on(journal_.record(step, result, history, map));
 
         std::vector<std::string> suffixes;
         if (map && std::ranges::all_of(history.maps, [&](auto earlier) { return *map >= earlier.value; }))
@@ -61,6 +56,7 @@ public:
         if (step == max_batches) suffixes.emplace_back("final");
         if (stops || !suffixes.empty() || is_save_due(step)) suffixes.emplace_back("last");
         if (!suffixes.empty()) save(step, history, suffixes);
+        return stops;
     }
 
     std::string last_good() const {
@@ -103,7 +99,7 @@ private:
                 fail("{}; {}", error.what(), last_good());
             }
             last_good_ = path;
-            tell(stderr, fmt::format("Saved {}\n", path.string()));
+            notice("Saved {}", path.string());
         }
         saving_took_ = (Clock::now() - start) / suffixes.size();
         journal_.draw(history);
@@ -128,11 +124,15 @@ void note_loss(History& history, int step, float loss) {
 
 }  // namespace
 
+Path checkpoint_path(const TrainingJob& job, std::string_view suffix) {
+    return job.backup / fmt::format("{}_{}.weights", run_name(job.model), suffix);
+}
+
 void save_untrained(const TrainingJob& job, const Checkpoint& start) {
     const Path path = checkpoint_path(job, "last");
     protect_other_runs(path, 0);
     CheckpointWriter(job.model.graph, start).save(path);
-    fmt::print(stderr, "Saved {}\n", path.string());
+    notice("Saved {}", path.string());
 }
 
 bool train(Backend& backend, Group& group, const TrainingJob& job, Checkpoint start) {
@@ -150,13 +150,13 @@ bool train(Backend& backend, Group& group, const TrainingJob& job, Checkpoint st
         float shared[] = {result.loss, job.interruption != nullptr && *job.interruption != 0 ? 1.0F : 0.0F};
         group.sum(shared);
         result.loss = shared[0];
-        const bool stops = step == job.last_step || shared[1] > 0;
+        bool stops = step == job.last_step || shared[1] > 0;
 
         ++(std::isfinite(result.gradient_norm) ? history.updates : history.skipped);
         bad_steps = std::isfinite(result.gradient_norm) && std::isfinite(result.loss) ? 0 : bad_steps + 1;
         if (bad_steps == 0) note_loss(history, step, result.loss);
-        if (keeper && bad_steps == 0) keeper->after_good_step(step, result, history, stops);
-        if (keeper && bad_steps > 0) keeper->after_bad_step(step, result, history);
+        if (keeper && bad_steps == 0) stops = keeper->after_good_step(step, result, history, stops);
+        if (keeper && bad_steps > 0) stops = keeper->after_bad_step(step, result, history, stops);
         if (keeper && bad_steps > 0 && (stops || bad_steps == most_bad_steps))
             fail(
                 "training has diverged: the loss or gradient is not finite since step {}; lower learning_rate, "

@@ -1,8 +1,10 @@
 #include "cpu/pixels/fill.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "core/parallel.h"
+#include "cpu/pixels/unpack.h"
 #include "cpu/pixels/vectorised.h"
 #include "plan/pixels/depth_job.h"
 
@@ -74,7 +76,11 @@ DUSK_VECTORISED void fill_band(const Fill fill, int band) {
         for (int x = 0; x < fill.voids.width; ++x) fill.voids(x, y) = is_void(fill, x, y) ? 1 : 0;
     const int rows = block_side * (fill.base << Fill::void_level), width = fill.metres.width;
     const int top = band * rows, bottom = least(top + rows, fill.metres.height);
-    for (int i = top * width; i < bottom * width; ++i) fill.nearness.data[i] = nearness_of(fill.metres.data[i]);
+    const float* metres = fill.metres.data;
+    float* nearness = fill.nearness.data;
+    const int end = bottom * width;
+#pragma omp simd  // the two may be the same memory
+    for (int i = top * width; i < end; ++i) nearness[i] = nearness_of(metres[i]);
     for (int y = top; y < bottom; y += block_side)
         for (int x = 0; x < width; x += block_side)
             fill_block(fill, {x, y, least(block_side, width - x), least(block_side, bottom - y)});
@@ -98,14 +104,27 @@ Level level_of(const DepthJob& job) {
 }  // namespace
 
 FilledDepth fill_depth(const Frame& frame, bool guided, bool levelled) {
+    FilledDepth filled;
+    fill_depth(frame, guided, levelled, filled);
+    return filled;
+}
+
+void fill_depth(const FrameView& frame, bool guided, bool levelled, FilledDepth& filled) {
+    const PixelView& depth = frame.depth;
     DepthJob job(frame, guided, levelled);
     const auto workspace = std::make_unique_for_overwrite<std::byte[]>(job.workspace_bytes());
-    FilledDepth filled{Image<float>(frame.depth.width, frame.depth.height, 1)};
+    reshape(filled.nearness, depth.width, depth.height, 1);
     job.bind(workspace.get());
     job.fill.nearness.data = filled.nearness.pixels.data();
+    // Other layouts become metres in the result's memory, a band at a time, just before that band is read.
+    if (!depth.is_plain()) job.fill.metres.data = job.fill.nearness.data;
 
     const Fill& fill = job.fill;
-    parallel_for(fill.cells[Fill::levels - 1].height, [&](int64_t band) { build_pyramid(fill, band); });
+    parallel_for(fill.cells[Fill::levels - 1].height, [&](int64_t band) {
+        const int rows = fill.base << (Fill::levels - 1), top = int(band) * rows;
+        if (!depth.is_plain()) unpack_depth_rows(depth, top, least(top + rows, depth.height), fill.nearness.data);
+        build_pyramid(fill, band);
+    });
     parallel_for(fill.cores.height, [&](int64_t row) { mark_cores(fill, row); });
     parallel_for(1 + divide_up(fill.voids.height, block_side), [&](int64_t task) {
         if (task == 0)
@@ -113,6 +132,12 @@ FilledDepth fill_depth(const Frame& frame, bool guided, bool levelled) {
         else
             fill_band(fill, task - 1);
     });
+}
+
+DepthMap network_fill(const Frame& frame) {
+    DepthMap filled = fill_depth(frame, true, false).nearness;
+    std::ranges::transform(filled.pixels, frame.depth.pixels, filled.pixels.begin(),
+                           [](float nearness, float raw) { return nearness < 0 ? -1 / nearness : raw; });
     return filled;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/error.h"
 #include "core/parallel.h"
 #include "cpu/pixels/fill.h"
 #include "cpu/pixels/paint.h"
@@ -74,6 +75,14 @@ float reference_camera_height(const DepthMap& depth, const Warp& rays, Vector3 g
 }
 
 }  // namespace
+
+void keep_readings(DepthMap& depth, std::string_view depth_name, const Image<float>& mask, std::string_view mask_name) {
+    if (mask.width != depth.width || mask.height != depth.height)
+        fail("{} is {}x{} but {} is {}x{}; the mask is the same map before its holes were filled", mask_name,
+             mask.width, mask.height, depth_name, depth.width, depth.height);
+    for (size_t i = 0; i < mask.pixels.size(); ++i)
+        if (mask.pixels[i] == no_reading) depth.pixels[i] = no_reading;
+}
 
 HhaImage network_hha(const Frame& frame, const DepthMap& raw) {
     const DepthMap& depth = frame.depth;

@@ -52,19 +52,23 @@ struct SumsLine {
     }
 };
 
-DUSK_HD Line<int> corners_of(const Stroke& stroke, int left, int y, int count) {
+DUSK_HD Line<int> corners_of(const Stroke& stroke, int left, int y, int count, int gap) {
     Line<int> corners;
     for (int i = 0; i < count; ++i) corners.at[i] = spot_of(stroke, left + i, y).corner;
+    if (gap == 0) return corners;
+    const float last_row = float(stroke.map.height - 2);
+    for (int i = 0; i < count; ++i)
+        corners.at[i] += gap * int(clamped(spot_of(stroke, left + i, y).at.y, 0.0F, last_row));
     return corners;
 }
 
 // The lower pair's word ends with it, and the upper's starts with it, so neither reads beyond the map.
 template <int pixel_bytes>
-DUSK_HD void fetch_pairs(const Stroke& stroke, int left, int y, int count, PairLines& pairs) {
+DUSK_HD void fetch_pairs(const Stroke& stroke, int left, int y, int count, PairLines& pairs, int gap = 0) {
     constexpr int spare_bytes = sizeof(uint64_t) - 2 * pixel_bytes, rows_ahead = 3, run = 8;
-    const Line<int> corners = corners_of(stroke, left, y, count);
+    const Line<int> corners = corners_of(stroke, left, y, count, gap);
     const auto* bytes = static_cast<const uint8_t*>(stroke.map.data);
-    const int64_t width = stroke.map.width, last = width * stroke.map.height - 1;
+    const int64_t width = stroke.map.width + gap, last = width * stroke.map.height - 1;
     if (width == 1 || stroke.map.height == 1) {
         for (int i = 0; i < count; ++i) {
             const auto [a, b, c, d] = quad_at(stroke.map, corners.at[i], [&](int pixel) {
@@ -107,12 +111,12 @@ DUSK_HD void store(const Stroke& stroke, const Rect& tile, int y, const Line<flo
     }
 }
 
-DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile) {
+DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile, const ColourLayout layout) {
     const int count = round_up(tile.width, lanes);
     PairLines pairs;
     TripleLine line;
     for (int y = tile.y; y < tile.y + tile.height; ++y) {
-        fetch_pairs<3>(stroke, tile.x, y, count, pairs);
+        fetch_pairs<3>(stroke, tile.x, y, count, pairs, layout.gap);
         const auto blend = [&](bool as_grey) __attribute__((always_inline)) {
             for (int i = 0; i < count; ++i)
                 line.set(i, blend_colour(pairs.colours(i), spot_of(stroke, tile.x + i, y), as_grey));
@@ -124,7 +128,7 @@ DUSK_VECTORISED void paint_colour(const Stroke stroke, const Rect tile) {
             });
         for (int i = 0; i < count; ++i)
             line.set(i, on_background(stroke, line.get(i), spot_of(stroke, tile.x + i, y), y));
-        store(stroke, tile, y, line.r, line.g, line.b);
+        store(stroke, tile, y, layout.reversed ? line.b : line.r, line.g, layout.reversed ? line.r : line.b);
     }
 }
 
@@ -206,7 +210,7 @@ DUSK_VECTORISED void paint_hha(const Stroke stroke, const Rect tile) {
 
 }  // namespace
 
-void paint(std::span<const Stroke> strokes) {
+void paint(std::span<const Stroke> strokes, ColourLayout layout) {
     std::vector<std::pair<const Stroke*, Rect>> tiles;
     for (const Stroke& stroke : strokes) {
         const Rect area = stroke.area;
@@ -218,7 +222,7 @@ void paint(std::span<const Stroke> strokes) {
     parallel_for(std::ssize(tiles), [&](int64_t i) {
         const auto& [stroke, tile] = tiles[i];
         switch (stroke->signal) {
-            case Signal::colour: return paint_colour(*stroke, tile);
+            case Signal::colour: return paint_colour(*stroke, tile, layout);
             case Signal::image: return paint_image(*stroke, tile);
             case Signal::hha: return paint_hha(*stroke, tile);
             default: return paint_scaled(*stroke, tile);

@@ -11,9 +11,10 @@ namespace {
 // wide and the smallest void is 44.
 constexpr float finest_cells_a_side = 277, void_radii_a_side = 28;
 
-Fill plan_fill(const DepthMap& depth) {
+Fill plan_fill(const FrameView& frame, bool guided) {
+    const PixelView &depth = frame.depth, &colour = frame.colour;
     const float side = std::sqrt(float(depth.width) * float(depth.height));
-    Fill fill{.metres = {depth.pixels.data(), depth.width, depth.height}};
+    Fill fill{.metres = {depth.row<float>(0), depth.width, depth.height}};
     fill.base = std::max(1, int(std::lround(side / finest_cells_a_side)));
     fill.void_radius = std::max(1, int(std::lround(side / void_radii_a_side / float(fill.base << Fill::void_level))));
     for (int level = 0; level < Fill::levels; ++level) {
@@ -22,12 +23,20 @@ Fill plan_fill(const DepthMap& depth) {
     }
     fill.cores = fill.voids = {nullptr, fill.cells[Fill::void_level].width, fill.cells[Fill::void_level].height};
     fill.nearness = {nullptr, depth.width, depth.height};
+    if (guided) {
+        // The guide's width only finds its rows, so it counts the gap after each.
+        fill.guide = {colour.row<uint8_t>(0), int(colour.stride / 3), colour.height};
+        fill.guide_step_x = float(colour.width) / float(depth.width);
+        fill.guide_step_y = float(colour.height) / float(depth.height);
+    }
     return fill;
 }
 
-Levelling plan_levelling(const Frame& frame, int cell) {
+Levelling plan_levelling(const FrameView& frame, const Fill& fill, bool levelled) {
+    if (!levelled) return {.has_gravity = true, .has_height = true};
+    const int cell = fill.base << Levelling::cell_level;
     const auto [width, height] = frame.size();
-    const DepthMap& depth = frame.depth;
+    const PixelView& depth = frame.depth;
     const Rig& rig = frame.rig;
     const Warp cell_to_frame =
         Warp::resolution(float(cell) * float(width) / depth.width, float(cell) * float(height) / depth.height);
@@ -42,15 +51,8 @@ Levelling plan_levelling(const Frame& frame, int cell) {
 
 }  // namespace
 
-DepthJob::DepthJob(const Frame& frame, bool guided, bool levelled)
-    : fill(plan_fill(frame.depth)),
-      levelling(levelled ? plan_levelling(frame, fill.base << Levelling::cell_level)
-                         : Levelling{.has_gravity = true, .has_height = true}) {
-    if (!guided) return;
-    fill.guide = {frame.colour.pixels.data(), frame.colour.width, frame.colour.height};
-    fill.guide_step_x = float(frame.colour.width) / float(frame.depth.width);
-    fill.guide_step_y = float(frame.colour.height) / float(frame.depth.height);
-}
+DepthJob::DepthJob(const FrameView& frame, bool guided, bool levelled)
+    : fill(plan_fill(frame, guided)), levelling(plan_levelling(frame, fill, levelled)) {}
 
 size_t DepthJob::workspace_bytes() const { return DepthJob(*this).lay_out(nullptr); }
 

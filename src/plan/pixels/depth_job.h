@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "math/pixels/level.h"
-#include "plan/frame.h"
+#include "plan/frame_view.h"
 
 namespace dusknet::pixels {
 
@@ -13,7 +13,8 @@ struct DepthJob {
 
     // The colour image guides the fill if `guided`. Without `levelled`, gravity and the floor are not looked for.
     // The metres and the guide point into the frame, and the result and the workspace nowhere yet.
-    DepthJob(const Frame& frame, bool guided, bool levelled);
+    // Depth that is not plain has to be unpacked, and the metres pointed there.
+    DepthJob(const FrameView& frame, bool guided, bool levelled);
 
     size_t workspace_bytes() const;
     void bind(std::byte* workspace);

@@ -38,7 +38,7 @@ size_t bytes_of(const Map& map, Source source) {
     return size_t(map.width) * map.height * map.channels * (source == Source::colour ? 1 : sizeof(float));
 }
 
-Camera camera_of(const Frame& frame) {
+Camera camera_of(const FrameView& frame) {
     const auto [width, height] = frame.size();
     const float focal_length = float(width) * 0.8660254F;  // half the width over tan 30 degrees
     return frame.rig.camera.value_or(Camera{focal_length, focal_length, float(width - 1) / 2, float(height - 1) / 2});
@@ -52,10 +52,10 @@ bool reads_hha(std::span<const NetworkInput> inputs) {
     return std::ranges::any_of(inputs, [](const NetworkInput& input) { return signal_of(input.spec) == Signal::hha; });
 }
 
-void require_sources(const Frame& frame, std::span<const NetworkInput> inputs) {
+void require_sources(const FrameView& frame, std::span<const NetworkInput> inputs) {
     constexpr const char* names[] = {"a colour image", "a depth map", "a disparity map", "a second image"};
     for (const NetworkInput& input : inputs)
-        if (const Source source = input.spec.source; bytes_of(map_of(frame, source), source) == 0)
+        if (const Source source = input.spec.source; frame[source].empty())
             fail("the network reads {}, but the frame has none", names[static_cast<int>(source)]);
 }
 
@@ -68,7 +68,7 @@ Warp frame_to_map(Frame::Size frame, const Map& map) {
     return Warp::resolution(float(map.width) / float(frame.width), float(map.height) / float(frame.height));
 }
 
-Placement fit_frame(const Frame& frame, int image, Shape input, Fit fit) {
+Placement fit_frame(const FrameView& frame, int image, Shape input, Fit fit) {
     const Frame::Size size = frame.size();
     const Rect area{0, 0, input.width, input.height},
         content = fit == Fit::stretch ? area : keep_proportions(size, input, fit);

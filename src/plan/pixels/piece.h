@@ -4,7 +4,7 @@
 #include <span>
 
 #include "math/pixels/stroke.h"
-#include "plan/encoder.h"
+#include "plan/frame_view.h"
 
 namespace dusknet::pixels {
 
@@ -46,13 +46,13 @@ struct Piece {
 };
 
 // The rig's camera, or one with a 60 degree horizontal view.
-Camera camera_of(const Frame& frame);
+Camera camera_of(const FrameView& frame);
 
 bool reads(std::span<const NetworkInput> inputs, Source source);
 bool reads_hha(std::span<const NetworkInput> inputs);
 
 // Fails if the frame lacks something that an input is made from.
-void require_sources(const Frame& frame, std::span<const NetworkInput> inputs);
+void require_sources(const FrameView& frame, std::span<const NetworkInput> inputs);
 
 // From the pixels of one image to those of another, with the corner pixels' centres aligned as Darknet does.
 Warp corners_aligned(Frame::Size from, Frame::Size to);
@@ -61,7 +61,7 @@ Warp corners_aligned(Frame::Size from, Frame::Size to);
 Warp frame_to_map(Frame::Size frame, const Map& map);
 
 // Darknet's resize or letterbox, and the way back for the boxes.
-Placement fit_frame(const Frame& frame, int image, Shape input, Fit fit);
+Placement fit_frame(const FrameView& frame, int image, Shape input, Fit fit);
 BoxMapping box_mapping(const Placement& fitted);
 
 template <class T>
@@ -69,9 +69,10 @@ Map map_of(const Image<T>& image) {
     return {image.pixels.data(), image.width, image.height, image.channels};
 }
 
-// Of a Frame or a PreparedFrame, in host memory.
-template <class AnyFrame>
-Map map_of(const AnyFrame& frame, Source source) {
+inline Map map_of(const PixelView& plain) { return {plain.data, plain.width, plain.height, plain.channels}; }
+
+// In host memory.
+inline Map map_of(const PreparedFrame& frame, Source source) {
     if (source == Source::colour) return map_of(frame.colour);
     return map_of(source == Source::depth ? frame.depth : source == Source::disparity ? frame.disparity : frame.image);
 }
