@@ -3,7 +3,7 @@
 # Usage: carry_libraries.sh UNPACKED DESTINATION FILE...
 set -euo pipefail
 
-[[ -d $1/usr/lib ]] || exit 0
+[[ -n $1 && -d $1/usr/lib ]] || exit 0
 unpacked=$(realpath "$1") destination=$2
 shift 2
 
