@@ -1,6 +1,7 @@
 #include "transfer/add_depth.h"
 
 #include "cli/device.h"
+#include "core/shipped.h"
 #include "io/weights.h"
 #include "layers/read_model.h"
 
@@ -19,8 +20,13 @@ int run(Arguments& arguments) {
     const Model colour = read_model(words[0]);
     require_colour_detector(colour);
     const bool freezes = arguments.flags.flag("freeze");
-    const TwoStreams joined = add_depth(colour, read_weights(words[1], colour.graph), words[1], cfg.string(),
-                                        read_seed(arguments.flags), freezes ? Colour::frozen : Colour::learns);
+    TwoStreams joined = add_depth(colour, read_weights(words[1], colour.graph), words[1], cfg.string(),
+                                  read_seed(arguments.flags), freezes ? Colour::frozen : Colour::learns);
+    if (freezes) {
+        const Model people = read_model(shipped_home() / "cfg/people.cfg");
+        start_depth_stream(joined, people, read_weights(shipped_home() / "weights/people.weights", people.graph),
+                           "weights/people.weights");
+    }
     const Graph& graph = joined.model.graph;
     AtomicFile cfg_file(cfg), weights_file(weights);
     cfg_file.write(joined.model.text);
@@ -44,13 +50,13 @@ int run(Arguments& arguments) {
 }
 
 const Registration registration([] {
-    return Command{
-        "add_depth",
-        "CFG WEIGHTS OUT",
-        "Adds a light depth stream to a colour detector, as OUT.cfg and OUT.weights.",
-        {{"freeze", "", "keep every colour weight, add a stronger stream, and set a schedule for rendered scenes"},
-         seed_flag()},
-        run};
+    return Command{"add_depth",
+                   "CFG WEIGHTS OUT",
+                   "Adds a light depth stream to a colour detector, as OUT.cfg and OUT.weights.",
+                   {{"freeze", "",
+                     "keep every colour weight, add the people model's stream, and set a schedule for rendered scenes"},
+                    seed_flag()},
+                   run};
 });
 
 }  // namespace

@@ -20,8 +20,9 @@ constexpr Widths choices[] = {{16, 32, 64, 128, 256}, {8, 16, 32, 64, 64}, {8, 1
                               {4, 8, 16, 32, 32},     {4, 8, 8, 16, 16},   {4, 4, 8, 8, 16}};
 constexpr double budget = 0.125;  // of the colour model's arithmetic, with what the joins add
 
-// Beside a frozen model, the stream has to be a whole detector.
-constexpr Widths standalone = {16, 24, 48, 64, 96};
+// Beside a frozen model the stream has to find people alone, so it is people.cfg's, and can start from its weights.
+constexpr Widths standalone = {16, 32, 64, 128, 160};
+constexpr std::array<int, 5> standalone_blocks = {0, 1, 1, 2, 2};
 
 // The convolution with the smallest window that resizes as `step` does and skips no pixel.
 std::string window_keys(const Resizing& step) {
@@ -70,14 +71,15 @@ public:
     const std::vector<std::string>& corrections() const { return corrections_; }
 
 private:
-    int width_at(double stride) const {
-        return widths_[std::clamp<long>(std::lround(std::log2(stride)), 1, std::ssize(widths_)) - 1];
+    static int level_of(double stride) {
+        return std::clamp<int>(std::lround(std::log2(stride)), 1, std::tuple_size_v<Widths>) - 1;
     }
 
     void add_correction(Insertion& gate, const Join& join, const std::string& colour) {
         const double stride = stride_after(join.sizes);
-        convolve(gate, "", width_at(stride), "size=1\n");
-        convolve(gate, "", width_at(stride), "size=3\npad=1\n");
+        const int width = std::min(widths_[level_of(stride)], 96);
+        convolve(gate, "", width, "size=1\n");
+        convolve(gate, "", width, "size=3\npad=1\n");
         add(gate, "convolutional",
             corrections_.emplace_back(new_name(fmt::format("correction{}", std::lround(stride)))),
             fmt::format("filters={}\nsize=1\nactivation=linear\n", join.shape.channels));
@@ -127,21 +129,23 @@ private:
     // Gives the name of its last layer.
     std::string add_stage(Insertion& stream, const std::vector<Resizing>& route) {
         const double stride = stride_after(route);
-        const int width = width_at(stride);
-        const bool is_joined = std::ranges::count(joins_, route, &Join::sizes) > 0;
+        const int width = widths_[level_of(stride)];
+        const int blocks = mode_ == Colour::frozen ? standalone_blocks[level_of(stride)] : 0;
+        const bool is_widened = mode_ == Colour::learns && std::ranges::count(joins_, route, &Join::sizes) > 0;
         std::string name = new_name(fmt::format("depth{}", std::lround(stride)));
-        const bool is_deep = mode_ == Colour::frozen && stride >= 8;
-        const std::string first = is_joined || is_deep ? new_name(name + "_in") : name;
+        const std::string first = is_widened || blocks > 0 ? new_name(name + "_in") : name;
         if (route.back().enlarges) {
             add(stream, "upsample", "", fmt::format("stride={}\n", route.back().stride_x));
             convolve(stream, first, width, "size=1\n");
         } else {
             convolve(stream, first, width, window_keys(route.back()));
         }
-        if (is_deep) {
-            if (stride >= 16) convolve(stream, new_name(name + "_wide"), width, "size=3\npad=1\n");
-            convolve(stream, name, width, "size=3\npad=1\n");
-        } else if (is_joined) {  // a wider view, at little cost
+        for (int block = 1; block <= blocks; ++block) {
+            convolve(stream, "", width / 2, "size=1\n");
+            convolve(stream, "", width, "size=3\npad=1\n");
+            add(stream, "shortcut", block == blocks ? name : "", "from=-3\nactivation=linear\n");
+        }
+        if (is_widened) {  // a wider view, at little cost
             convolve(stream, new_name(name + "_wide"), width, fmt::format("groups={}\nsize=5\npad=1\n", width));
             convolve(stream, name, width, "size=1\n");
         }
@@ -162,10 +166,10 @@ private:
 // No colour layer learns or drops out, and training is a short run on scenes that are varied enough as they come.
 std::string frozen_cfg(const Model& colour) {
     std::map<int, Settings> settings;
-    settings[-1] = {{"batch", "16"}, {"subdivisions", "1"},   {"optimizer", "adamw"},  {"learning_rate", "0.003"},
-                    {"B2", "0.99"},  {"decay", "0.03"},       {"clip_gradient", "20"}, {"burn_in", "100"},
-                    {"power", "1"},  {"max_batches", "2000"}, {"policy", "cosine"},    {"ema_alpha", "0.995"},
-                    {"hue", ".03"},  {"drop_stream", ".2"},   {"mosaic", ""},          {"angle", ""},
+    settings[-1] = {{"batch", "16"}, {"subdivisions", "1"},   {"optimizer", "adamw"},  {"learning_rate", "0.002"},
+                    {"B2", "0.99"},  {"decay", "0.03"},       {"clip_gradient", "20"}, {"burn_in", "50"},
+                    {"power", "1"},  {"max_batches", "1200"}, {"policy", "cosine"},    {"ema_alpha", "0.995"},
+                    {"hue", ".03"},  {"drop_stream", ".3"},   {"mosaic", ""},          {"angle", ""},
                     {"steps", ""},   {"scales", ""}};
     const Graph& graph = colour.graph;
     for (int layer = 0; layer < std::ssize(graph.layers); ++layer) {
@@ -220,6 +224,20 @@ TwoStreams add_depth(const Model& colour, const Weights& weights, const std::str
             fail("{} does not survive the join: {}", colour.graph.describe_layer(layer), *misfit);
     }
     return result;
+}
+
+void start_depth_stream(TwoStreams& joined, const Model& donor, const Weights& weights,
+                        const std::string& weights_name) {
+    const Graph &source = donor.graph, &target = joined.model.graph;
+    const auto first_layer = [](const Graph& graph) { return graph.nodes[graph.inputs().back()].layer + 1; };
+    Copier copier(source, weights, target, joined.weights, joined.account);
+    for (int from = first_layer(source), to = first_layer(target); source.layers[from].type == target.layers[to].type;
+         ++from, ++to) {
+        if (!has_weights(source, from))
+            copier.pair(to, from);
+        else if (joined.account.contains(to) || copier.copy(to, from, {weights_name, from}))
+            return;
+    }
 }
 
 }  // namespace dusknet

@@ -22,4 +22,8 @@ enum class Colour : uint8_t { learns, frozen };
 TwoStreams add_depth(const Model& colour, const Weights& weights, const std::string& weights_name,
                      const std::string& origin, uint64_t seed, Colour mode = Colour::learns);
 
+// Copies the depth stream of another two-stream detector, as far as the two are alike.
+void start_depth_stream(TwoStreams& joined, const Model& donor, const Weights& weights,
+                        const std::string& weights_name);
+
 }  // namespace dusknet

@@ -117,7 +117,7 @@ TEST_CASE("what add_depth writes trains, and then depends on depth") {
     const Network trained = load_network(project / "net.cfg", project / "a/net_final.weights");
     CHECK(relative_error(trained.outputs(1), trained.outputs(2)) > 1e-4);
     for (const Parameter& it : joined.model.graph.parameters) {
-        const float* before = &joined.weights[it.offset];
+        const float* before = &start.weights[it.offset];
         if (it.role == Role::kernel) CHECK(!std::equal(before, before + it.count(), &trained.weights[it.offset]));
     }
 }
@@ -171,6 +171,11 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK_MENTIONS(outcome.out, "detector train data/synth.data new.cfg new.weights");
     CHECK(read_file(folder / "plan.txt").find("ropout") == std::string::npos);
+
+    const Network start = load_network(folder / "new.cfg", folder / "new.weights");
+    const Network people = load_network(project_file("cfg/people.cfg"), project_file("weights/people.weights"));
+    CHECK((start.layer("depth2") == people.layer("depth2")));
+    CHECK(relative_error(start.outputs(), colour.outputs()) < 1e-5);
 
     const Graph& graph = joined.model.graph;
     const Weights trained = load_network(folder / "new.cfg", folder / "new_last.weights").weights;
