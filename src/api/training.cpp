@@ -18,11 +18,11 @@ dusknet_status dusknet_train(const char* data, const char* cfg, const char* weig
         char*& path = output(checkpoint, "checkpoint");
         Settings given(settings,
                        {"backup iterations clear seed map mAP_epochs iou_thresh chart cache from_cfg from_weights",
-                        list_keys, camera_keys, device_keys});
+                        "max_batches learning_rate", list_keys, camera_keys, device_keys});
         const CoreShare share(given.all_threads());
         const auto backend = open_quietly(given.keys);
         const DataFile lists = read_data_file(required(data, "data"), given.keys);
-        const Model model = read_model(own_or_shipped(required(cfg, "cfg")));
+        Model model = read_model(own_or_shipped(required(cfg, "cfg")));
         model.require_detector();
 
         StartOptions options;

@@ -1,6 +1,7 @@
 #include "api/training_setup.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/devices.h"
 #include "core/memory.h"
@@ -12,6 +13,21 @@
 
 namespace dusknet {
 namespace {
+
+// The schedule keeps its shape over the new length.
+void reschedule(Section& flags, Schedule& schedule) {
+    schedule.learning_rate = flags.number("learning_rate", {.fallback = schedule.learning_rate, .min = 0});
+    if (!flags.has("max_batches")) return;
+    const int length = flags.integer("max_batches", {.min = 1});
+    const double stretch = schedule.max_batches > 0 ? double(length) / schedule.max_batches : 1;
+    const auto moved = [&](int step) {
+        return step <= 0 ? step : int(std::clamp(std::round(step * stretch), 1.0, 2e9));
+    };
+    for (int* step : {&schedule.burn_in, &schedule.step, &schedule.sgdr_cycle}) *step = moved(*step);
+    std::ranges::transform(schedule.steps, schedule.steps.begin(), moved);
+    schedule.gamma = schedule.policy == Policy::exp ? std::pow(schedule.gamma, 1 / stretch) : schedule.gamma / stretch;
+    schedule.max_batches = length;
+}
 
 TrainingJob read_job(Section& flags, const DataFile& data, const Model& model, int done_steps, Backend& backend,
                      const Group& group) {
@@ -47,8 +63,9 @@ TrainingJob read_job(Section& flags, const DataFile& data, const Model& model, i
 
 }  // namespace
 
-TrainingSetup set_up_training(Section& flags, const DataFile& data, const Model& model, StartOptions options,
+TrainingSetup set_up_training(Section& flags, const DataFile& data, Model& model, StartOptions options,
                               Backend& backend, const Group& group, int devices) {
+    reschedule(flags, model.training.schedule);
     model.require_trainable();
     mini_batch_count(model, group.size * devices);
     options.clear = flags.flag("clear");

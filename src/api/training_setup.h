@@ -11,9 +11,10 @@ struct TrainingSetup {
     Checkpoint start;
 };
 
-// Reads the first weights and checks the lists. `options` names the files, and the flags give the rest of it.
+// Reads the first weights and checks the lists. `options` names the files, and the flags give the rest of it,
+// and may change the model's schedule.
 // The process trains on `devices` devices, of which `backend` is the first.
-TrainingSetup set_up_training(Section& flags, const DataFile& data, const Model& model, StartOptions options,
+TrainingSetup set_up_training(Section& flags, const DataFile& data, Model& model, StartOptions options,
                               Backend& backend, const Group& group, int devices);
 
 }  // namespace dusknet

@@ -70,7 +70,7 @@ void print_progress(const StepReport& at, float map_iou) {
 int run(Arguments& arguments, void (Model::*require_kind)() const) {
     const auto group = join_launched_group();
     const auto devices = open_devices(arguments.flags, *group);
-    const Model model = read_model(arguments.positional[1]);
+    Model model = read_model(arguments.positional[1]);
     (model.*require_kind)();
     const DataFile data = read_data_file(arguments.positional[0], arguments.flags);
     protect_data(arguments.flags, data);
@@ -112,6 +112,8 @@ std::vector<Flag> training_flags() {
         std::vector<Flag>{
             {"from", "OTHER.cfg OTHER.weights", "start from another network's layers; repeat it, and later files win"},
             {"clear", "", "start the schedule again, to fine-tune finished weights"},
+            {"max_batches", "N", "stretch or shorten the cfg's schedule to N steps"},
+            {"learning_rate", "RATE", "instead of the cfg's"},
             {"iterations", "N", "save and stop at step N, leaving the schedule as it is; 0 saves the start"},
             {"gpus", "0,1", "share each batch among these GPUs"},
             {"show_imgs", "", "save the first augmented samples as aug_N.jpg"},

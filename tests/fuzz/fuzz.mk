@@ -48,7 +48,7 @@ $(SANITISED)/data:
 	@mkdir -p $(@D) && ln -sfn "$(CURDIR)/data" $@
 
 # These cap or measure memory, run under QEMU or MPI, or take minutes.
-UNSANITISED = the demo*,limits:*,memory stays flat*,*older processors,*MPI ranks*,when a rank dies*
+UNSANITISED = the demo*,the shipped model*,limits:*,memory stays flat*,*older processors,*MPI ranks*,when a rank dies*
 
 # Reports go to files, since a test that expects the program to fail would hide them.
 test-sanitised: REPORT = $(abspath $(SANITISED))/report

@@ -79,6 +79,16 @@ TEST_CASE("finished weights train again only when asked to") {
     CHECK(project.learned("b/net_final.weights") != project.learned("a/net_final.weights"));
 }
 
+TEST_CASE("flags give a schedule another length and rate") {
+    const Project project("burn_in=200 power=1 policy=steps steps=800 scales=.1 max_batches=1000");
+    const Outcome outcome = project.train("a", "-max_batches 10 -learning_rate 0.002");
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    for (const char* part : {"0.001000 rate", "0.002000 rate", "0.000200 rate"}) CHECK_MENTIONS(outcome.out, part);
+    project.write_cfg("burn_in=2 power=1 policy=steps steps=8 scales=.1 max_batches=10 learning_rate=0.002");
+    project.train("b");
+    CHECK(project.learned("a/net_final.weights") == project.learned("b/net_final.weights"));
+}
+
 TEST_CASE("training refuses before its first step") {
     const Project project;
     const auto refusal = [&](const std::string& backup) {

@@ -117,7 +117,7 @@ TEST_CASE("what add_depth writes trains, and then depends on depth") {
     const Network trained = load_network(project / "net.cfg", project / "a/net_final.weights");
     CHECK(relative_error(trained.outputs(1), trained.outputs(2)) > 1e-4);
     for (const Parameter& it : joined.model.graph.parameters) {
-        const float* before = &start.weights[it.offset];
+        const float* before = &joined.weights[it.offset];
         if (it.role == Role::kernel) CHECK(!std::equal(before, before + it.count(), &trained.weights[it.offset]));
     }
 }
@@ -182,7 +182,7 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
     for (const Parameter& it : graph.parameters) {
         CAPTURE(graph.describe_layer(it.layer));
         const bool is_same =
-            std::equal(&trained[it.offset], &trained[it.offset] + it.count(), &joined.weights[it.offset]);
+            std::equal(&trained[it.offset], &trained[it.offset] + it.count(), &start.weights[it.offset]);
         if (joined.account.contains(it.layer) && graph.layers[it.layer].type != "acw")
             CHECK(is_same);
         else if (it.role == Role::kernel)

@@ -60,6 +60,8 @@ class RigSettings(Common, total=False):
 class TrainingSettings(Common, _Lists, total=False):
     backup: FilePath
     iterations: int
+    max_batches: int
+    learning_rate: float
     clear: bool
     seed: int
     map: bool
