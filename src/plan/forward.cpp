@@ -1,4 +1,5 @@
 // Each op's forward steps.
+#include "graph/in_use.h"
 #include "plan/lowering.h"
 
 namespace dusknet {
@@ -65,8 +66,7 @@ struct Forward {
 
     View operator()(const op::Share& op) const {
         const View y = to.map(node.shape, Type::f32);
-        Mixing mixing = op.mixing;
-        if (!to.options.learning) mixing.least = 1e-3F;  // as Darknet does when it prepares a network for inference
+        const Mixing mixing = to.options.learning ? op.mixing : in_inference(op.mixing);
         return emit(step::Share{to.parameter(op.weights), y, mixing, op.input}, y);
     }
 
@@ -137,16 +137,6 @@ struct Forward {
     View operator()(const op::Detect& /*op*/) const { return input(); }
     View operator()(const op::Classify& /*op*/) const { return input(); }
 };
-
-std::vector<bool> needed_nodes(const Graph& graph, const std::vector<int>& outputs) {
-    std::vector<bool> needed(graph.nodes.size());
-    for (const auto& roots : {graph.inputs(), outputs})
-        for (const int node : roots) needed[node] = true;
-    for (size_t i = needed.size(); i-- > 0;)
-        if (needed[i])
-            for (const int input : graph.nodes[i].inputs) needed[input] = true;
-    return needed;
-}
 
 }  // namespace
 
