@@ -2,6 +2,7 @@
 # make demo       finds people with the shipped model
 # make demo-train trains the tiny network on rendered scenes, and detects on an unseen pair
 # make test       all tests; those that need a GPU or the real files say that they were skipped
+# make install    under PREFIX; also uninstall and deb
 # make lint       clang-format and clang-tidy, on FILES or on everything
 
 BUILD ?= build
@@ -94,6 +95,7 @@ clean:
 	rm -rf $(BUILD) dusknet
 
 include src/api/api.mk
+include src/install/install.mk
 include tests/bench/bench.mk
 include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "api/dusknet.h"
 #include "cli/command_table.h"
 #include "cli/device.h"
 #include "cli/shipped_arguments.h"
@@ -99,7 +100,7 @@ void print_commands(FILE* stream) {
     fmt::print(stream, "usage: dusknet COMMAND ...\n\n");
     for (const Command& command : all_commands())
         fmt::print(stream, "  {} {}\n      {}\n", command.words, command.arguments, command.summary);
-    fmt::print(stream, "\nAdd -help to a command for its flags.\n");
+    fmt::print(stream, "\nAdd -help to a command for its flags; -version gives the version.\n");
     fmt::print(stream, "Names such as cfg/people.cfg work from any folder: those files are in {}\n",
                shipped_home().string());
 }
@@ -162,8 +163,12 @@ void refuse_to_overwrite(const Path& output, std::span<const std::string> inputs
 }
 
 int dispatch(std::span<const std::string> line) {
-    const bool wants_help = std::ranges::any_of(
-        line, [](const std::string& word) { return flag_name(word) == "help" || flag_name(word) == "h"; });
+    const auto has = [&](std::string_view flag) { return std::ranges::count(line, flag, flag_name) > 0; };
+    if (has("version")) {
+        fmt::print("dusknet {}\n", DUSKNET_VERSION);
+        return 0;
+    }
+    const bool wants_help = has("help") || has("h");
     for (const Command& command : all_commands()) {
         auto [arguments, problem] = parse(command, line);
         const auto words = split(command.words, " ");
