@@ -70,7 +70,7 @@ class Study:
         shutil.rmtree(unfinished, ignore_errors=True)
         count = self.options.scenes if name == "train" else self.options.test_scenes
         (dark, crowded), width = SETS[name], max(160, int(self.options.input.lower().split("x")[0]))
-        flags = f"-count {count} -seed {list(SETS).index(name)} -dark {dark} -crowded {crowded} -empty 0.05"
+        flags = f"-count {count} -seed {list(SETS).index(name)} -dark {dark} -crowded {crowded} -empty 0.05 -simple"
         self.dusknet(self.folder / f"{name}.log", "synth", unfinished, *flags.split(), "-width", width)
         unfinished.rename(folder)
 

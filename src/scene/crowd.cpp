@@ -18,7 +18,7 @@ public:
                                                   person.posture.activity == Activity::sit ? 3.5F : 1.5F});
         const bool shows_head = simple_ || dice_.chance(0.8F);
         const bool may_be_hidden = !simple_ && dice_.chance(0.3F);
-        const float room_needed = simple_ ? 0.6F : person.posture.activity <= Activity::walk ? body_radius : 0.33F;
+        const float room_needed = simple_ ? 0.3F : person.posture.activity <= Activity::walk ? body_radius : 0.33F;
         for (int tries = 0; tries < 60; ++tries) {
             const Place place = offer(tries < 20 ? company : 0);
             const Vector3 head = place.origin + Vector3{0, person.head_height(), 0};

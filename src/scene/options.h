@@ -8,7 +8,7 @@ struct SceneOptions {
     int width = 320, height = 240;
     // Shares of the scenes. One with nobody is never crowded.
     float dark = 0.2F, crowded = 0.25F, empty = 0.08F;
-    // One to three upright people in a nearly bare room, 2 to 5 m from one level, faultless camera.
+    // Upright people in a nearly bare room, 2 to 5 m from one level, faultless camera.
     bool simple = false;
 };
 

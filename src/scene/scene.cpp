@@ -45,10 +45,7 @@ void blacken_holes(Shot& shot) {
 
 int draw_head_count(Dice& dice, const SceneOptions& options) {
     const bool is_empty = dice.chance(options.empty), is_crowded = dice.chance(options.crowded);
-    return is_empty         ? 0
-           : options.simple ? dice.count(1, 3)
-           : is_crowded     ? dice.count(5, SceneOptions::most_people)
-                            : dice.count(1, 4);
+    return is_empty ? 0 : is_crowded ? dice.count(5, SceneOptions::most_people) : dice.count(1, options.simple ? 3 : 4);
 }
 
 }  // namespace

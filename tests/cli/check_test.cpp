@@ -49,9 +49,13 @@ std::string misalignment(const std::function<int(int)>& partner, int right = 0, 
     static const std::vector<Scene> scenes = [] {
         std::vector<Scene> all(16);
         for (int i = 0; i < 16; ++i)
-            all[i] = render_scene(
-                *cpu::make_renderer(), Random(i),
-                {.width = 128, .height = 96, .dark = i % 4 == 0 ? 1.0F : 0.0F, .empty = 0, .simple = true});
+            all[i] = render_scene(*cpu::make_renderer(), Random(i),
+                                  {.width = 128,
+                                   .height = 96,
+                                   .dark = i % 4 == 0 ? 1.0F : 0.0F,
+                                   .crowded = 0,
+                                   .empty = 0,
+                                   .simple = true});
         return all;
     }();
     std::vector<Sketch> run;

@@ -20,7 +20,8 @@ constexpr InputSpec colour{}, depth{.source = Source::depth}, image{.source = So
 
 struct Synthetic : test::Scratch {
     Synthetic() {
-        write_synthetic_set(*cpu::make_renderer(), path(), {.count = 10, .scenes = {.empty = 0, .simple = true}});
+        write_synthetic_set(*cpu::make_renderer(), path(),
+                            {.count = 10, .scenes = {.crowded = 0, .empty = 0, .simple = true}});
     }
 
     DataSet open(Split split, const std::string& more_keys = "") const {

@@ -26,7 +26,7 @@ float brightness_of(const Scene& scene) {
 
 TEST_CASE("synth: a box is as tall as a person at its distance") {
     int whole = 0;
-    for (const Scene& scene : scenes_of(20, {.empty = 0, .simple = true})) {
+    for (const Scene& scene : scenes_of(20, {.crowded = 0, .empty = 0, .simple = true})) {
         for (const Label& label : scene.labels) {
             if (label.box.bottom() > 0.99F || scene.labels.size() > 1) continue;
             const float distance = object_distance(scene.frame.depth, label.box).value();
