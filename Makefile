@@ -25,7 +25,7 @@ include src/libraries.mk
 find = $(sort $(shell find $(1) -name '$(2)'))
 SOURCES := $(call find,src,*.cpp)
 FUZZ_SOURCES := $(call find,tests/fuzz,*.cpp)
-TEST_SOURCES := $(filter-out $(FUZZ_SOURCES) tests/cuda/stand_in/%,$(call find,tests,*.cpp))
+TEST_SOURCES := $(filter-out $(FUZZ_SOURCES) tests/cuda/stand_in/% tests/api/programs/%,$(call find,tests,*.cpp))
 
 SOURCES += cuda/convolution/tiles.cpp  # plain C++, so its tests run in every build
 HOST_SOURCES := $(SOURCES)
@@ -96,6 +96,7 @@ clean:
 
 include src/api/api.mk
 include src/install/install.mk
+include tests/api/api.mk
 include tests/bench/bench.mk
 include tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d) $(TEST_OBJECTS:.o=.d)

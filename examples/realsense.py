@@ -37,7 +37,9 @@ def watch(threshold: float, frame_count: int) -> None:
                 continue
             # These arrays are the SDK's own buffers, and the detector reads them where they are.
             people = detector.detect(np.asanyarray(colour.get_data()), np.asanyarray(depth.get_data()))
-            places = [" ({:.2f}, {:.2f}, {:.2f})".format(*it.position) if it.position else " (no depth)" for it in people]
+            places = [
+                " ({:.2f}, {:.2f}, {:.2f})".format(*it.position) if it.position else " (no depth)" for it in people
+            ]
             print(f"frame {colour.get_frame_number()}: {len(people)} found{''.join(places)}", flush=True)
     finally:
         pipeline.stop()

@@ -50,7 +50,7 @@ $(SANITISED)/data:
 # These cap or measure memory, run under QEMU or MPI, or take minutes.
 UNSANITISED = the demo*,the shipped model*,limits:*,memory stays flat*,*older processors,*MPI ranks*,when a rank dies*
 # These run copies that make builds without the sanitisers.
-UNSANITISED := $(UNSANITISED),install:*
+UNSANITISED := $(UNSANITISED),install:*,built library:*
 
 # Reports go to files, since a test that expects the program to fail would hide them.
 test-sanitised: REPORT = $(abspath $(SANITISED))/report

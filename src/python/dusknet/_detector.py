@@ -69,7 +69,9 @@ class Detector:
         packer, packed = Packer(), []
         for index, frame in enumerate(frames):
             if not isinstance(frame, tuple):
-                raise TypeError(f"frames[{index}]: needs a Frame or a (colour, depth) tuple, not {type(frame).__name__}")
+                raise TypeError(
+                    f"frames[{index}]: needs a Frame or a (colour, depth) tuple, not {type(frame).__name__}"
+                )
             try:
                 packed.append(packer.frame(Frame(*frame)))
             except (Error, TypeError) as error:

@@ -49,10 +49,12 @@ def _in_place(interface: dict[str, Any], name: str, bgr: bool, on_device: bool) 
     """The dusknet_image for an array's own memory, unless the library cannot read its type or layout."""
     shape, strides, kind = interface["shape"], interface.get("strides"), interface["typestr"]
     channels = shape[2] if len(shape) == 3 else 1
-    if len(shape) not in (2, 3) or channels not in (1, 3, 4) or not 0 < shape[0] < 2**31 > shape[1] > 0:
+    if len(shape) not in (2, 3) or channels not in (1, 3, 4) or not (0 < shape[0] < 2**31 and 0 < shape[1] < 2**31):
         raise Error(f"{name}: has the shape {shape}, but an image is (height, width) or (height, width, 1, 3 or 4)")
     if channels > 1 and kind != _BYTE:
-        raise TypeError(f"{name}: has {channels} channels of {np.dtype(kind)}; colour is uint8, and a map has one channel")
+        raise TypeError(
+            f"{name}: has {channels} channels of {np.dtype(kind)}; colour is uint8, and a map has one channel"
+        )
     if kind not in _ONE_CHANNEL:
         return None
     address, (form, size), row = interface["data"][0], _ONE_CHANNEL[kind], 0
@@ -62,7 +64,7 @@ def _in_place(interface: dict[str, Any], name: str, bgr: bool, on_device: bool) 
             address, bgr = address - 2, not bgr
         elif channels > 1 and strides[2] != 1:
             return None
-        if channels == 3 and step == 4:  # image[..., :3]
+        if channels == 3 and step == 4 and address % 4 == 0:  # image[..., :3], whose fourth byte is there too
             channels = 4
         if step != channels * size or abs(row) < step * shape[1] or row % size:
             return None

@@ -89,7 +89,9 @@ def camera_numbers(camera: object) -> list[float]:
     if len(numbers) == 9 and numbers[6:] == [0, 0, 1]:
         return [numbers[0], numbers[4], numbers[2], numbers[5]]
     if len(numbers) != 4:
-        raise Error(f"camera: needs fx, fy, cx, cy, or the matrix [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], not {camera!r}")
+        raise Error(
+            f"camera: needs fx, fy, cx, cy, or the matrix [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], not {camera!r}"
+        )
     return numbers
 
 
