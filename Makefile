@@ -76,7 +76,7 @@ test: dusknet $(BUILD)/dusknet-tests
 	$(BUILD)/dusknet-tests $(TESTS)
 
 CLANG_TIDY ?= clang-tidy-19
-FILES ?= $(shell find src cuda tests -name '*.h' -o -name '*.hpp' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
+FILES ?= $(shell find src cuda tests -name '*.h' -o -name '*.hpp' -o -name '*.c' -o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh')
 
 format:
 	@clang-format -i $(FILES)

@@ -40,10 +40,12 @@ PYTHON_PACKAGE = $(BUILD)/python/dusknet
 PYTHON_SOURCES = $(wildcard src/python/dusknet/*.py) src/python/dusknet/py.typed
 PYTHON_SHIPS = $(wildcard cfg/*.cfg data/*.data data/*.names weights/people.weights)
 python: $(PYTHON_PACKAGE)/py.typed
-$(PYTHON_PACKAGE)/py.typed: $(PYTHON_SOURCES) $(PYTHON_SHIPS) $(SHARED_LIBRARY)
+$(PYTHON_PACKAGE)/py.typed: $(PYTHON_SOURCES) $(PYTHON_SHIPS) $(SHARED_LIBRARY) src/python/shortcut.c
 	@echo "pack $(@D)"
 	@rm -rf $(@D) && mkdir -p $(@D)/lib $(@D)/share/dusknet
-	@cp $(SHARED_LIBRARY) $(@D)/lib/libdusknet.so
+	@cp $(SHARED_LIBRARY) $(@D)/lib/$(SONAME)
+	@$(CC) -std=c99 -O2 $(USER_WARNINGS) -shared -fPIC src/python/shortcut.c $(@D)/lib/$(SONAME) -Wl,-rpath,'$$ORIGIN' \
+	    -o $(@D)/lib/shortcut.so
 	@src/install/carry_libraries.sh $(BUILD)/libraries $(@D)/lib/dusknet $(SHARED_LIBRARY)
 	@cp --parents $(PYTHON_SHIPS) $(@D)/share/dusknet
 	@cp $(PYTHON_SOURCES) $(@D)

@@ -12,6 +12,6 @@ class MakeHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         subprocess.run(["make", "BUILD=build", "python"], cwd=self.root, check=True)
         build_data["force_include"][str(Path(self.root, "build/python/dusknet"))] = "dusknet"
-        # The package reaches the library through ctypes, so one wheel serves every version of Python.
+        # The package uses only ctypes and the stable ABI, so one wheel serves every version of Python.
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")

@@ -18,7 +18,7 @@ detect() { env/bin/python -B "$project/examples/detect.py" "${colour[0]}" "${dep
 detect > installed.txt
 PYTHONPATH=$project/build/python detect | diff - installed.txt
 grep -q '^person .* position ' installed.txt
-if ldd env/lib/*/site-packages/dusknet/lib/libdusknet.so | grep -F -e "$project/" -e libcu; then
+if ldd env/lib/*/site-packages/dusknet/lib/libdusknet.so.0 | grep -F -e "$project/" -e libcu; then
     echo "the wheel's library needs the files above" >&2
     exit 1
 fi

@@ -70,8 +70,17 @@ class Detection(unittest.TestCase):
             dusknet.Frame(colour.transpose(2, 0, 1).copy().transpose(1, 2, 0), depth.repeat(2, 1)[:, ::2]),
         ]
         self.assertEqual(self.detector.detect_batch(frames), [self.expected] * len(frames))
+        for frame in frames:
+            self.assertEqual(self.detector.detect(**frame._asdict()), self.expected)
         self.assertEqual(self.detector.detect_batch(zip([colour], [depth], strict=True)), [self.expected])
         self.assertEqual(self.detector.detect_batch([]), [])
+
+    def test_a_colour_network_needs_no_depth(self) -> None:
+        Path("colour.cfg").write_text(Path(CFG).read_text().replace("source=depth\nencoding=hha", "source=first"))
+        plain = dusknet.Detector("colour.cfg", WEIGHTS, thresh=0.3, depth_scale=1000, nogpu=True, threads=1)
+        alone, placed = plain.detect(colour), plain.detect(colour, depth)
+        np.testing.assert_array_equal(alone.boxes, placed.boxes)
+        self.assertTrue(np.isnan(alone.distances).all() and np.isfinite(placed.distances).any())
 
     def test_a_right_image_gives_distances(self) -> None:
         found = detector(baseline=0.3, disparities=16).detect(colour, right=right)

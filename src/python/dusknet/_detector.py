@@ -6,11 +6,12 @@ from itertools import count, pairwise, takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from ._detections import RECORD, Detections
-from ._images import Frame, Packer, Pixels
-from ._library import Error, FilePath, Owned, c_text, failure, library
+from ._images import Frame, Packer, Pixels, frame_tail
+from ._library import Error, FilePath, Owned, c_text, failure, library, shortcut
 from ._settings import DetectorSettings, c_settings
 
 if TYPE_CHECKING:
@@ -58,6 +59,17 @@ class Detector:
             depth_scale: units a metre, such as 1000 for millimetres, instead of the detector's.
             bgr: the pictures have blue first, as OpenCV's do.
         """
+        handle = self._handle
+        if handle and type(colour) is ndarray and disparity is None and right is None and image is None:
+            tail, found = frame_tail(camera, depth_scale), None
+            if depth is None:
+                found = shortcut(handle.address, bool(bgr), tail, colour)
+            elif type(depth) is ndarray:
+                found = shortcut(handle.address, bool(bgr), tail, colour, depth)
+            if isinstance(found, bytes):
+                return Detections(found, self.names)
+            if found:
+                raise failure(found)
         packer = Packer()
         frame = packer.frame(Frame(colour, depth, disparity, right, image, camera, depth_scale, bgr))
         return Detections(self._run(frame, 1), self.names)

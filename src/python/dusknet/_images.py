@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._library import Error, FilePath, Owned, c_text, library
-from ._settings import camera_numbers, numbers_of
+from ._settings import camera_numbers
 
 
 class DeviceArray(Protocol):
@@ -81,6 +81,17 @@ def _readable_copy(array: NDArray[Any], name: str) -> NDArray[Any]:
     raise TypeError(f"{name}: holds {array.dtype}; convert it to uint8 for colour, or to uint16 or float32 for a map")
 
 
+def frame_tail(camera: ArrayLike | None, depth_scale: float | None, stream: int | None = None) -> bytes:
+    """What follows the images in a dusknet_frame."""
+    if camera is None and depth_scale is None and stream is None:
+        return _NO_TAIL
+    if depth_scale is not None and not (isinstance(depth_scale, (int, float, np.number)) and depth_scale != 0):
+        raise Error(f"depth_scale: is {depth_scale!r}, but it counts units a metre, such as 1000 for millimetres")
+    return _FRAME_TAIL.pack(
+        *((0, 0, 0, 0) if camera is None else camera_numbers(camera)), depth_scale or 0, stream or 0
+    )
+
+
 class Packer:
     """Describes arrays to the library, and keeps them alive for as long as it lives itself."""
 
@@ -126,13 +137,7 @@ class Packer:
             + self.image(right, "right", bgr)
             + self.image(image, "image", bgr)
         )
-        if camera is None and depth_scale is None and self._stream is None:
-            return images + _NO_TAIL
-        lens = [0.0] * 4 if camera is None else camera_numbers(camera)
-        scale = [0.0] if depth_scale is None else numbers_of(depth_scale, "depth_scale")
-        if len(scale) != 1 or (depth_scale is not None and scale[0] == 0):
-            raise Error(f"depth_scale: is {depth_scale!r}, but it counts units a metre, such as 1000 for millimetres")
-        return images + _FRAME_TAIL.pack(*lens, *scale, self._stream or 0)
+        return images + frame_tail(camera, depth_scale, self._stream)
 
 
 class _MadeImage(Owned):

@@ -4,7 +4,7 @@ import atexit
 import logging
 import os
 from collections.abc import Callable
-from ctypes import CDLL, CFUNCTYPE, byref, c_char_p, c_int, c_size_t, c_void_p, string_at
+from ctypes import CDLL, CFUNCTYPE, PYFUNCTYPE, PyDLL, byref, c_char_p, c_int, c_size_t, c_void_p, py_object, string_at
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
@@ -13,7 +13,10 @@ _PACKAGE = Path(__file__).resolve().parent
 HOME = _PACKAGE / "share" / "dusknet"
 _OUT_OF_MEMORY = 2
 
-library = CDLL(str(_PACKAGE / "lib" / "libdusknet.so"))
+library = CDLL(str(_PACKAGE / "lib" / "libdusknet.so.0"))
+shortcut: Callable[..., bytes | int] = PYFUNCTYPE(py_object)(
+    ("make_shortcut", PyDLL(str(_PACKAGE / "lib" / "shortcut.so")))
+)()
 
 # Every argument is a pointer, unless it is listed as something else.
 for _name, _result, _arguments in [
@@ -57,6 +60,7 @@ class Owned:
         self.pointer, self._release = c_void_p(), release
         if status := make(*arguments, byref(self.pointer)):
             raise failure(status)
+        self.address = self.pointer.value
 
     def __del__(self) -> None:
         self._release(self.pointer)

@@ -76,8 +76,10 @@ class EvaluationSettings(Common, _Detection, _Lists, total=False):
     distances: bool
 
 
-def numbers_of(value: object, name: str) -> list[float]:
+def _numbers_of(value: object, name: str) -> list[float]:
     try:
+        if type(value) is tuple and len(value) == 4:  # a frame's camera, for which NumPy would be slow
+            return list(map(float, value))
         return list(np.asarray(value, np.float64).ravel().tolist())
     except (TypeError, ValueError):
         raise TypeError(f"{name}: needs numbers, not {value!r}") from None
@@ -85,7 +87,7 @@ def numbers_of(value: object, name: str) -> list[float]:
 
 def camera_numbers(camera: object) -> list[float]:
     """From fx, fy, cx, cy, or from the 3x3 matrix that OpenCV and ROS use."""
-    numbers = numbers_of(camera, "camera")
+    numbers = _numbers_of(camera, "camera")
     if len(numbers) == 9 and numbers[6:] == [0, 0, 1]:
         return [numbers[0], numbers[4], numbers[2], numbers[5]]
     if len(numbers) != 4:
@@ -98,7 +100,7 @@ def camera_numbers(camera: object) -> list[float]:
 def _text_of(key: str, value: object) -> str:
     if isinstance(value, str | os.PathLike):
         return os.fsdecode(value)
-    numbers = camera_numbers(value) if key == "camera" else numbers_of(value, key)
+    numbers = camera_numbers(value) if key == "camera" else _numbers_of(value, key)
     return ",".join(repr(number).removesuffix(".0") for number in numbers)
 
 
