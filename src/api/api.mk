@@ -12,14 +12,19 @@ LIBRARY_OBJECTS = $(filter-out $(BUILD)/src/cli/% $(BUILD)/src/video/%,$(OBJECTS
 .PHONY: library python examples
 library: $(SHARED_LIBRARY) $(STATIC_LIBRARY) $(BUILD)/share/dusknet
 
-# Libraries that make had to unpack go in the folder beside it. An RPATH, unlike a RUNPATH, also reaches their needs.
+SHARED_FLAGS = -shared -Wl,-soname,$(SONAME),--version-script,src/api/exports.map,-z,defs,-z,nodelete,--gc-sections \
+    -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/dusknet'
+LINK_LIBRARY = $(CXX) $(LDFLAGS) $(LIBRARY_OBJECTS) -o $@ $(PORTABLE_LIBRARIES) $(SHARED_FLAGS)
+
+# Libraries that make had to unpack go in the folder beside it. A user's linker looks there only for the library's own
+# needs, so a second link makes all of them that.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) src/api/exports.map
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CXX) $(LDFLAGS) -shared $(LIBRARY_OBJECTS) -o $@ -Wl,-soname,$(SONAME),--version-script,src/api/exports.map \
-	    -Wl,-z,defs,-z,nodelete,--gc-sections $(PORTABLE_LIBRARIES) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/dusknet'
-	@ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libdusknet.so
+	@$(LINK_LIBRARY)
 	@src/install/carry_libraries.sh $(BUILD)/libraries $(@D)/dusknet $@
+	@set -- $(@D)/dusknet/*.so*; test ! -e "$$1" || $(LINK_LIBRARY) -Wl,--no-as-needed "$$@"
+	@ln -sf $(@F) $(@D)/$(SONAME) && ln -sf $(SONAME) $(@D)/libdusknet.so
 
 # One object, the CUDA runtime included, in which all but the interface is local. objcopy leaves "unique" symbols
 # global, so those are weakened first.

@@ -42,8 +42,8 @@ ENGINE_CALLS = $(shell grep -o '_ZN7dusknet[_A-Za-z0-9]*' tests/api/programs/ove
 $(BUILD)/tests/api/programs/overhead.%: CXXFLAGS += -O2 -fPIC
 bench-library: python $(BUILD)/tests/api/programs/overhead.cpp.o $(HOST_LIBRARY_OBJECTS)
 	@rm -rf $(TIMED_PACKAGE) && mkdir -p $(dir $(TIMED_PACKAGE)) && cp -r $(PYTHON_PACKAGE) $(TIMED_PACKAGE)
-	@$(CXX) $(LDFLAGS) -shared $(filter %.o,$^) -o $(TIMED_PACKAGE)/lib/$(SONAME) -Wl,-soname,$(SONAME) \
-	    $(ENGINE_CALLS:%=-Wl,--wrap=%) -Wl,-z,defs,--version-script,src/api/exports.map $(HOST_LIBRARIES)
+	@$(CXX) $(LDFLAGS) $(filter %.o,$^) -o $(TIMED_PACKAGE)/lib/$(SONAME) $(ENGINE_CALLS:%=-Wl,--wrap=%) \
+	    $(HOST_LIBRARIES) $(SHARED_FLAGS)
 	@PYTHONPATH=$(dir $(TIMED_PACKAGE)) $(DUSKNET_PYTHON) -B tests/bench/library.py $(BENCH)
 
 -include $(wildcard $(THREADED)/*/*/*.d $(THREADED)/tests/api/programs/*.d $(BUILD)/tests/api/programs/*.d)

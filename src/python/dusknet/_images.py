@@ -87,9 +87,8 @@ def frame_tail(camera: ArrayLike | None, depth_scale: float | None, stream: int 
         return _NO_TAIL
     if depth_scale is not None and not (isinstance(depth_scale, (int, float, np.number)) and depth_scale != 0):
         raise Error(f"depth_scale: is {depth_scale!r}, but it counts units a metre, such as 1000 for millimetres")
-    return _FRAME_TAIL.pack(
-        *((0, 0, 0, 0) if camera is None else camera_numbers(camera)), depth_scale or 0, stream or 0
-    )
+    lens = (0, 0, 0, 0) if camera is None else camera_numbers(camera)
+    return _FRAME_TAIL.pack(*lens, depth_scale or 0, stream or 0)
 
 
 class Packer:
