@@ -40,7 +40,7 @@ objects = $(patsubst %,$(BUILD)/%.o,$(1))
 OBJECTS := $(call objects,$(SOURCES))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES)) $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
 
-$(OBJECTS) $(TEST_OBJECTS): | $(LIBRARIES_READY)
+$(OBJECTS) $(TEST_OBJECTS) dusknet: | $(LIBRARIES_READY)
 
 dusknet: $(OBJECTS)
 	@echo "link $@"

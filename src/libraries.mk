@@ -15,8 +15,8 @@ INCLUDES += -isystem "$(UNPACKED)/usr/include" -isystem "$(UNPACKED)/usr/include
 UNPACKED_RPATH = -Wl,-rpath,"$(UNPACKED_LIB)"
 UNPACKED_LINK_PATH = -Wl,-rpath-link,"$(UNPACKED_LIB)"
 # The libraries' own needs become the program's, since its run path does not reach theirs.
-LIBRARIES += -L"$(UNPACKED_LIB)" $(UNPACKED_RPATH) -Wl,--no-as-needed,--copy-dt-needed-entries
-LIBRARIES_READY = $(BUILD)/libraries/$(subst $() ,+,$(MISSING))
+LIBRARIES += -L"$(UNPACKED_LIB)" $(UNPACKED_RPATH) -Wl,--no-as-needed @"$(UNPACKED)/needs"
+LIBRARIES_READY = $(BUILD)/libraries/has-$(subst $() ,+,$(MISSING))
 
 # With its own lists and cache, apt needs no root. A link to a library that is already installed is pointed there.
 APT = apt-get -qq -o Debug::NoLocking=1 -o APT::Sandbox::User=$$(id -un) \
@@ -29,6 +29,8 @@ $(LIBRARIES_READY):
 	@for package in "$(UNPACKED)"/cache/archives/*.deb; do dpkg -x "$$package" "$(UNPACKED)" || exit 1; done
 	@for link in "$(UNPACKED_LIB)"/*.so; do \
 	    test -e "$$link" || test ! -L "$$link" || ln -sf "/usr/lib/$(MULTIARCH)/$$(basename "$$(readlink "$$link")")" "$$link"; done
+	@cd "$(UNPACKED_LIB)" && for name in $$(objdump -p *.so.* 2>/dev/null | awk '$$1 == "NEEDED" { print $$2 }' | sort -u); do \
+	    test ! -e $$name || echo -l:$$name; done > "$(UNPACKED)/needs"
 	@rm -rf "$(UNPACKED)/lists" "$(UNPACKED)/cache"
 	@touch $@
 endif
