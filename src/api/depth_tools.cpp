@@ -43,7 +43,7 @@ void require_on_host(const PixelView& pixels, const char* name) {
     if (pixels.on_device) fail("{}: is in a GPU's memory, but the depth tools take images in host memory", name);
 }
 
-const PixelView& present(const PixelView& pixels, const char* name) {
+PixelView present(const PixelView& pixels, const char* name) {
     if (pixels.empty()) fail("{}: is missing, and is needed", name);
     return pixels;
 }

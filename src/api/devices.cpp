@@ -20,7 +20,8 @@ std::unique_ptr<Backend> open_quietly(Section& flags, std::optional<int> gpu, in
     if (!flags.flag("nogpu") && device >= 0) {
         const auto obstacle = cuda::unavailable();
         if (!obstacle) return cuda::open({device, precision, flags.flag("mma_sync")});
-        if (gpu || (device > 0 && flags.has("i")))
+        // Scripts pass -i 0 by habit, and the program says which device it took. The library's gpu= is a demand.
+        if (gpu || flags.has("gpu") || (device > 0 && flags.has("i")))
             fail("cannot use GPU {}: {}; leave out the choice of GPU to use the CPU", device, *obstacle);
     }
     if (precision.value_or(Type::f32) != Type::f32)

@@ -186,6 +186,7 @@ TEST_CASE("null pointers, wrong settings and wrong files are returned as errors"
     dusknet_close(nullptr), dusknet_close_rig(nullptr), dusknet_free(nullptr), dusknet_free_image(nullptr);
 
     CHECK_MENTIONS(refusal([&] { studio.open({"tresh=0.5"}); }), "no setting \"tresh\"; did you mean \"thresh\"?");
+    CHECK_MENTIONS(refusal([&] { studio.open({"gpu=99"}, true); }), "GPU 99");
     CHECK_MENTIONS(refusal([&] { studio.open({"thresh=2"}); }), "thresh=2 must be at most 1");
     CHECK_MENTIONS(refusal([&] { studio.open({"camera=1,2"}); }), "camera needs the numbers fx,fy,cx,cy");
     CHECK_MENTIONS(refusal([&] { Detector(cfg, studio.write("cut.weights", read_file(weights).substr(0, 99))); }),
@@ -264,8 +265,8 @@ TEST_CASE("the GPU reads every layout alike, from host or device memory" * docte
     Detector detector = studio.open({"precision=fp32", "batch=4"}, true);
     const RelaidPair plain(studio, layouts[0]), gapped(studio, layouts[2]);
     RelaidPair plain_there(studio, layouts[0]), turned_there(studio, layouts[5]);
-    const auto memory = {move_to_gpu(plain_there.colour), move_to_gpu(plain_there.depth),
-                         move_to_gpu(turned_there.colour), move_to_gpu(turned_there.depth)};
+    const std::vector memory{move_to_gpu(plain_there.colour), move_to_gpu(plain_there.depth),
+                             move_to_gpu(turned_there.colour), move_to_gpu(turned_there.depth)};
     const Objects all = detector.detect({plain.frame(), gapped.frame(), plain_there.frame(), turned_there.frame()});
     CHECK(difference(of_frame(all, 0), studio.open().detect(plain.frame())) < 0.02);
     for (int i = 1; i < 4; ++i) CHECK(difference(of_frame(all, i), of_frame(all, 0)) < 1e-4);

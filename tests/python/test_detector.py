@@ -109,6 +109,7 @@ class Detection(unittest.TestCase):
             (dusknet.Error, "depth_scale: is 0", {"depth_scale": 0}),
             (TypeError, "colour: has 3 channels of float64", {"colour": colour / 255}),
             (TypeError, "colour: needs an array, not str", {"colour": "colour.png"}),
+            (TypeError, "depth: is not an array", {"depth": [[1], [1, 2]]}),
             (TypeError, "depth: holds int64", {"depth": depth.astype(np.int64)}),
             (TypeError, "depth: on the GPU", {"depth": OnDevice(depth.T)}),
             (TypeError, "camera: needs numbers", {"camera": "wide"}),

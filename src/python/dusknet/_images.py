@@ -109,7 +109,10 @@ class Packer:
                 return self._device_image(pixels.__cuda_array_interface__, name, bgr)
             if isinstance(pixels, np.ma.MaskedArray):
                 return self.image(pixels.filled(0), name, bgr)
-            array = np.asarray(pixels)
+            try:
+                array = np.asarray(pixels)
+            except (TypeError, ValueError) as error:
+                raise TypeError(f"{name}: is not an array: {error}") from None
             if array.ndim == 0:
                 raise TypeError(f"{name}: needs an array, not {type(pixels).__name__}; read_image() reads a file")
             return self.image(array, name, bgr)

@@ -9,7 +9,7 @@
 
 using namespace dusknet;
 
-int main(int /*argc*/, char** argv) {
+int main(int /*argc*/, char** argv) try {
     const std::string cfg = argv[1], weights = argv[2], data = argv[3];
     const auto colour = read_image(argv[4]), depth = read_image(argv[5]);
     const auto settings = [](int threads) {
@@ -48,4 +48,7 @@ int main(int /*argc*/, char** argv) {
     std::printf("%d threads, %zu objects each, %d remarks, %d faults\n", thread_count, found[0].size(), remarks,
                 faults.load());
     return faults == 0 && remarks >= thread_count ? 0 : 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return 1;
 }
