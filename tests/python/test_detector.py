@@ -63,6 +63,8 @@ class Detection(unittest.TestCase):
             dusknet.Frame(bgr, depth[..., None], bgr=True),
             dusknet.Frame(bgr[..., ::-1], metres, depth_scale=1),
             dusknet.Frame(rgba, metres.astype(np.float64), depth_scale=1),
+            dusknet.Frame(rgba, depth),
+            dusknet.Frame(np.ascontiguousarray(rgba[..., [2, 1, 0, 3]]), depth, bgr=True),
             dusknet.Frame(rgba[..., :3], depth.astype(">u2"), camera=matrix),
             dusknet.Frame(rgba[..., 2::-1], np.ma.masked_equal(np.where(depth, depth, 7), 7), bgr=True),
             dusknet.Frame(np.pad(colour, [(2, 2), (3, 3), (0, 0)])[2:-2, 3:-3], np.pad(depth, 1)[1:-1, 1:-1]),
