@@ -43,15 +43,18 @@ static int describe(PyObject* array, int bgr, Py_buffer* view, dusknet_image* im
     }
     const ssize_t *shape = view->shape, *strides = view->strides;
     const int type = view->format[1] == 0 ? view->format[0] : 0;
-    const int is_colour =
-        view->ndim == 3 && type == 'B' && (shape[2] == 3 || shape[2] == 4) && strides[2] == 1 && strides[1] == shape[2];
+    const int is_reversed = view->ndim == 3 && shape[2] == 3 && strides[2] == -1; /* image[..., ::-1] */
+    const int is_colour = view->ndim == 3 && type == 'B' && (shape[2] == 3 || shape[2] == 4) &&
+                          (strides[2] == 1 || is_reversed) && strides[1] == shape[2];
+    bgr ^= is_reversed;
     const int is_map = view->ndim == 2 && (type == 'H' || type == 'f') && strides[1] == view->itemsize;
     if (!is_colour && !is_map) return 0;
     if (view->len == 0 || view->len > INT32_MAX || strides[0] < shape[1] * strides[1]) return 0;
     const int format = is_map          ? (type == 'H' ? DUSKNET_UINT16 : DUSKNET_FLOAT32)
                        : shape[2] == 3 ? (bgr ? DUSKNET_BGR : DUSKNET_RGB)
                                        : (bgr ? DUSKNET_BGRA : DUSKNET_RGBA);
-    *image = (dusknet_image){view->buf, (int32_t)shape[1], (int32_t)shape[0], format, 0, strides[0]};
+    *image = (dusknet_image){
+        (char*)view->buf - 2 * is_reversed, (int32_t)shape[1], (int32_t)shape[0], format, 0, strides[0]};
     return 1;
 }
 
