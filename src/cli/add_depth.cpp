@@ -36,11 +36,17 @@ int run(Arguments& arguments) {
 
     fmt::print("Saved {} and {}:{}\n", cfg.string(), weights.string(),
                describe(joined.account, graph, static_cast<int>(graph.layers.size())));
+    const bool suits_scenes = freezes && colour.classes == 1;
     fmt::print(
         "Depth adds {:.1f}% to the colour model's {:.3f} GFLOP. The detections stay the same until you train:\n"
         "  dusknet detector train {} {} {}\n",
-        100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9, freezes ? "data/synth.data" : "DATA",
-        cfg.string(), weights.string());
+        100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9,
+        suits_scenes ? "data/synth.data" : "DATA", cfg.string(), weights.string());
+    if (freezes && !suits_scenes)
+        fmt::print(
+            "Rendered scenes label only people, so they would teach it to miss its other classes. If you want people\n"
+            "alone, give data/synth.data as DATA, and the model's {} classes with -names FILE.\n",
+            colour.classes);
     for (int layer = 1; layer < std::ssize(graph.layers); ++layer)
         if (graph.layers[layer - 1].type == "acw" && joined.account.contains(layer) && graph.layers[layer].rate == 0 &&
             !joined.account.at(layer).remark.empty())

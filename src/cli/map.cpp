@@ -7,6 +7,7 @@
 #include "eval/report.h"
 #include "eval/worst_frames.h"
 #include "io/image_file.h"
+#include "io/image_probe.h"
 
 namespace dusknet::cli {
 namespace {
@@ -31,6 +32,7 @@ int run(Arguments& arguments) {
     const auto start = std::chrono::steady_clock::now();
     const ValidationSet set = open_validation_set(job.data, job.reader, job.names, metric);
     if (worst) prepare_folder(*worst);
+    if (chart) check_picture_path(*chart);
 
     Detector detector = job.make_detector(set.data.samples.size());
     const Evaluation evaluation = run_evaluation(detector, set, settings);

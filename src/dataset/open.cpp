@@ -16,6 +16,16 @@ const std::optional<Path>& given_list(const DataFile& data, Split split) {
     return split == Split::train ? data.train : split == Split::valid ? data.valid : data.difficult;
 }
 
+// With second=, the layout no longer tells what the network reads, and the encoder is left to refuse.
+void require_rendered_streams(const DataFile& data, const SampleLayout& layout) {
+    if (layout.second_is_stated || layout.second == Second::depth) return;
+    fail("{}: {} renders colour and depth, but the cfg reads source={}{}", data.path.string(), rendered_list,
+         name_of(layout.second),
+         layout.second == Second::disparity
+             ? "; write scenes with `dusknet synth DIR`, and use them with -baseline METRES"
+             : "");
+}
+
 }  // namespace
 
 const Path& list_of(const DataFile& data, Split split) {
@@ -52,7 +62,10 @@ void reject_problems(std::string_view subject, std::span<const std::string> prob
 
 DataSet open_data_set(const DataFile& data, Split split, const FrameReader& reader, std::span<const std::string> names,
                       Check check, SampleCache* cache) {
-    if (given_list(data, split) == rendered_list) return open_rendered_set(data.path, names);
+    if (given_list(data, split) == rendered_list) {
+        require_rendered_streams(data, reader.layout());
+        return open_rendered_set(data.path, names);
+    }
     const std::string list = list_of(data, split).string();
     return accept_survey(survey_list(data, split, reader, names, check, cache), list);
 }

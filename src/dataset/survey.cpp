@@ -9,7 +9,7 @@
 #include "dataset/coco.h"
 #include "dataset/list.h"
 #include "dataset/sample_cache.h"
-#include "io/raster.h"
+#include "io/image_probe.h"
 
 namespace dusknet {
 namespace {
@@ -23,11 +23,8 @@ struct Inspection {
 
 // From the first file alone, which spares the stereo matching.
 Frame::Size size_of_image(const Path& path) {
-    return std::visit(
-        [](const auto& image) {
-            return Frame::Size{image.width, image.height};
-        },
-        read_raster(path).samples);
+    const auto [width, height] = read_image_size(path);
+    return {width, height};
 }
 
 class Inspector {

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/text.h"
 #include "cpu/pixels/renderer.h"
 #include "io/depth_file.h"
 #include "io/image_file.h"
@@ -13,10 +14,33 @@ namespace {
 
 constexpr std::string_view data_heading = "# Made by dusknet synth\n";
 
+struct SceneFiles {
+    Path colour, depth, labels, calibration;
+};
+
+SceneFiles files_of(const Path& folder, int64_t scene) {
+    const std::string name = fmt::format("{:05}", scene);
+    return {folder / "rgb" / (name + ".jpg"), folder / "depth" / (name + ".png"), folder / "labels" / (name + ".txt"),
+            folder / "calibration" / (name + ".json")};
+}
+
+// Those of a larger set would lie unlisted among the new ones, perhaps with another camera. The comment under the
+// heading counts them, so that frames which the user has added stay.
+void remove_surplus(const Path& folder, std::string_view earlier_data, int count) {
+    const auto words = split(earlier_data.substr(data_heading.size()), " \n");
+    const int earlier = words.size() > 2 && words[2] == "scenes" ? parse_integer(words[1]).value_or(0) : 0;
+    for (int scene = count; scene < earlier; ++scene) {
+        const SceneFiles files = files_of(folder, scene);
+        for (const Path& path : {files.colour, files.depth, files.labels, files.calibration})
+            std::filesystem::remove(path);
+    }
+}
+
 // An earlier synthetic set may be replaced, but a user's own data never.
-void check_free(const Path& folder) {
+void make_room(const Path& folder, int count) {
     const Path data = folder / "synth.data";
-    if (std::filesystem::exists(data) && read_file(data).starts_with(data_heading)) return;
+    if (const std::string text = std::filesystem::exists(data) ? read_file(data) : ""; text.starts_with(data_heading))
+        return remove_surplus(folder, text, count);
     for (const char* name :
          {"rgb", "depth", "labels", "calibration", "train.txt", "valid.txt", "synth.names", "synth.data"}) {
         if (std::filesystem::exists(folder / name))
@@ -60,27 +84,31 @@ void relabel(Scene& scene, int class_id) {
 }  // namespace
 
 void write_synthetic_set(Renderer& renderer, const Path& folder, const SynthOptions& options) {
-    check_free(folder);
+    make_room(folder, options.count);
     prepare_folder(folder);
-    write_file(folder / "synth.data",
-               fmt::format("{}classes=1\nnames=synth.names\ntrain=train.txt\nvalid=valid.txt\nbackup=backup\n"
-                           "depth_scale=1000\n{}\n",
-                           data_heading, camera_line(renderer, options.scenes)));
+    write_file(
+        folder / "synth.data",
+        fmt::format("{}# {} scenes\nclasses=1\nnames=synth.names\ntrain=train.txt\nvalid=valid.txt\nbackup=backup\n"
+                    "second=depth\ndepth_scale=1000\n{}\n",
+                    data_heading, options.count, camera_line(renderer, options.scenes)));
     write_file(folder / "synth.names", "person\n");
     for (const char* name : {"rgb", "depth", "labels", "calibration"}) prepare_folder(folder / name);
 
     parallel_for(options.count, [&](int64_t i) {
         const Scene scene = render_scene(renderer, Random(options.seed).fork(i), options.scenes);
-        write_image(folder / fmt::format("rgb/{:05}.jpg", i), scene.frame.colour);
-        write_depth(folder / fmt::format("depth/{:05}.png", i), scene.frame.depth);
-        write_file(folder / fmt::format("labels/{:05}.txt", i), label_text(scene.labels));
-        write_file(folder / fmt::format("calibration/{:05}.json", i), calibration_text(scene.frame));
+        const SceneFiles files = files_of(folder, i);
+        write_image(files.colour, scene.frame.colour);
+        write_depth(files.depth, scene.frame.depth);
+        write_file(files.labels, label_text(scene.labels));
+        write_file(files.calibration, calibration_text(scene.frame));
     });
 
     const int training = options.count - std::max(1, options.count / 5);
     std::string train, valid;
-    for (int i = 0; i < options.count; ++i)
-        (i < training ? train : valid) += fmt::format("rgb/{0:05}.jpg depth/{0:05}.png\n", i);
+    for (int i = 0; i < options.count; ++i) {
+        const SceneFiles files = files_of("", i);
+        (i < training ? train : valid) += fmt::format("{} {}\n", files.colour.string(), files.depth.string());
+    }
     write_file(folder / "train.txt", train);
     write_file(folder / "valid.txt", valid);
 }

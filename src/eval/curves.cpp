@@ -61,7 +61,7 @@ void draw_plot(const Plot& plot, std::span<const Curves> models, Plot::Point (*p
         plot.draw_curve(line, 2, colour_of(i));
     }
     for (size_t i = models.size(); i-- > 0;) {
-        if (models[i].at_threshold.recall == 0) continue;
+        if (models[i].at_threshold.recall == 0 || place(models[i].at_threshold).x > plot.across.high) continue;
         plot.draw_marker(place(models[i].at_threshold), 12, white);
         plot.draw_marker(place(models[i].at_threshold), 9, colour_of(i));
     }

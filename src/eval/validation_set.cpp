@@ -50,6 +50,7 @@ void add_coco_truths(ValidationSet& set, const CocoSet& coco) {
 ValidationSet open_validation_set(const DataFile& data, const FrameReader& reader, std::span<const std::string> names,
                                   Metric metric, Check check) {
     ValidationSet set{.names{names.begin(), names.end()}, .metric = metric};
+    if (metric == Metric::kitti) list_of(data, Split::valid);  // its rules read the label files, which @synth lacks
     if (metric == Metric::coco && data.valid && is_coco_file(*data.valid)) {
         Survey survey = survey_list(data, Split::valid, reader, names, check);
         if (survey.coco) add_coco_truths(set, *survey.coco);

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/image_probe.h"
 #include "io/raster.h"
 
 namespace dusknet {
@@ -61,9 +62,7 @@ Image<float> to_intensities(const Raster& raster, const Path& path) {
 }
 
 void write_image(const Path& path, const Image<uint8_t>& image) {
-    const std::string extension = lower_case(path.extension().string());
-    if (extension == ".png") return write_png(path, image);
-    if (extension != ".jpg" && extension != ".jpeg") fail("{}: a picture's name ends in .png or .jpg", path.string());
+    if (picture_format(path) == PictureFormat::png) return write_png(path, image);
     std::string bytes;
     const auto append = [](void* text, void* data, int count) {
         static_cast<std::string*>(text)->append(static_cast<const char*>(data), count);

@@ -213,9 +213,12 @@ TwoStreams add_depth(const Model& colour, const Weights& weights, const std::str
 
     const Graph& graph = result.model.graph;
     initialise(graph, result.weights, seed);
-    for (const std::string& name : corrections)
-        for (const Parameter* it : stored_parameters(graph, *find_layer(graph, name)))
+    for (const std::string& name : corrections) {
+        const int layer = *find_layer(graph, name);
+        for (const Parameter* it : stored_parameters(graph, layer))
             std::fill_n(result.weights.begin() + it->offset, it->count(), 0);
+        result.account[layer] = {"zeros"};
+    }
     Copier copier(colour.graph, weights, graph, result.weights, result.account);
     for (int layer = 0; layer < std::ssize(colour.graph.layers); ++layer) {
         if (!has_weights(colour.graph, layer))

@@ -97,6 +97,30 @@ TEST_CASE("map: curves are drawn for one model, and for several from their files
     CHECK_MENTIONS(plot("a.json -out a.json").err, "one of the command's inputs");
 }
 
+TEST_CASE("map: what could only fail or mislead is refused before the run") {
+    const Seer seer;
+    const auto refusal = [&](const std::vector<std::string>& flags) {
+        const auto outcome = seer.run("map", flags);
+        CHECK(outcome.status == 1);
+        CHECK(outcome.out.empty());
+        return outcome.err;
+    };
+    CHECK_MENTIONS(refusal({"-chart", "a.svg"}), "ends in .png or .jpg");
+    CHECK_MENTIONS(refusal({"-chart", "gone/a.png"}), "gone/a.png: cannot write it");
+    CHECK_MENTIONS(refusal({"-metric", "kitti", "-valid", "@synth"}), "@synth has none");
+}
+
+TEST_CASE("plot: a threshold beyond the axis of false positives has no dot on its edge") {
+    const test::Scratch folder;
+    folder.write("a.json", R"({"iou_thresh": 0.5, "thresh": 0, "map": 0.5, "log_average_miss_rate": 0.9, "f1": 0.1,
+        "precision": 0.05, "recall": 0.5, "fppi": 50,
+        "curves": {"precision": [1, 0.1, 0.05], "recall": [0.1, 0.1, 0.5], "fppi": [0, 20, 50]}})");
+    REQUIRE(test::run_dusknet(folder.path(), {"detector", "plot", "a.json"}).status == 0);
+    const ColourImage page = read_colour(folder / "curves.png");
+    CHECK(shows(page, 60 + 255, 500 - 23, {0, 114, 178}));
+    for (int y = 80; y < 500; ++y) CHECK(!shows(page, 1170, y, {0, 114, 178}));
+}
+
 TEST_CASE("test -centres draws a dot in place of each box") {
     const Seer seer;
     REQUIRE(seer.run("test", {"set/rgb/2.png", "-centres", "-picture", "p.png"}).status == 0);

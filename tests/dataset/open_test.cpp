@@ -63,6 +63,53 @@ TEST_CASE("synth repeats itself for a seed, and never replaces a user's files") 
     CHECK(read_file(folder / "mine/train.txt") == "precious");
 }
 
+TEST_CASE("synth's depth is converted for a network that reads disparity, and never taken for it") {
+    const Synthetic folder;
+    const auto frame_with = [&](const std::string& keys, InputSpec input) {
+        const DataFile data = read_data_file(folder.write("a.data", read_file(folder / "synth.data") + keys));
+        return read_frame({input}, data.frames, {folder / "rgb/00000.jpg", folder / "depth/00000.png"});
+    };
+    constexpr InputSpec disparity{.source = Source::disparity};
+    CHECK_MENTIONS(test::error_of([&] { frame_with("", disparity); }), "baseline=");
+    const Frame plain = frame_with("", depth), converted = frame_with("baseline=0.5\n", disparity);
+    CHECK(*converted.disparity.at(160, 120) * *plain.depth.at(160, 120) == doctest::Approx(plain.rig.camera->fx / 2));
+}
+
+TEST_CASE("a smaller set removes the scenes of an earlier one, and nothing that the user added") {
+    const test::Scratch folder;
+    const auto write = [&](int count) {
+        write_synthetic_set(*cpu::make_renderer(), folder.path(), {.count = count, .scenes = {64, 48}});
+    };
+    write(4);
+    folder.write("rgb/00004.jpg", "mine");
+    write(2);
+    for (const char* name : {"rgb", "depth", "labels", "calibration"})
+        CHECK(std::distance(fs::directory_iterator(folder / name), {}) == (name == std::string("rgb") ? 3 : 2));
+    CHECK(read_file(folder / "rgb/00004.jpg") == "mine");
+    CHECK(read_file(folder / "valid.txt") == "rgb/00001.jpg depth/00001.png\n");
+}
+
+TEST_CASE("@synth gives people the class named person, and refuses what it cannot render") {
+    const test::Scratch folder;
+    const DataFile data = read_data_file(folder.write("a.data", "valid=@synth\n"));
+    const auto open = [&](InputSpec input, const std::vector<std::string>& names) {
+        return open_data_set(data, Split::valid, FrameReader(std::vector{input}, data.frames), names);
+    };
+    CHECK_MENTIONS(test::error_of([&] { open(colour, {"car", "dog"}); }), "none of the 2 classes is named person");
+    CHECK_MENTIONS(test::error_of([&] { open(image, {"person"}); }), "the cfg reads source=image");
+    CHECK_MENTIONS(test::error_of([&] { open({.source = Source::disparity}, {"person"}); }), "-baseline METRES");
+
+    const DataSet set = open(depth, {"car", "person"});
+    CHECK(set.rendered_class == 1);
+    REQUIRE(set.samples.size() == 400);
+    const Scene scene = render_scene(*cpu::make_renderer(), Random(0).fork(399), {});
+    CHECK((set.read(set.samples[399].files).depth.pixels == scene.frame.depth.pixels));
+    CHECK(std::ranges::any_of(set.samples, [](const Sample& it) { return !it.labels.empty(); }));
+    CHECK(std::ranges::all_of(set.samples, [](const Sample& it) {
+        return std::ranges::count(it.labels, 1, &Label::class_id) == std::ssize(it.labels);
+    }));
+}
+
 TEST_CASE("opening a data set reports all of its problems at once") {
     const Synthetic folder;
     fs::remove(folder / "labels/00000.txt");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/image_probe.h"
 #include "io/raster.h"
 #include "support/harness.h"
 
@@ -67,8 +68,21 @@ TEST_CASE("EXIF orientation turns a JPEG upright") {
         CAPTURE(i);
         const ColourImage image = read_colour(folder.write("turned.jpg", with_orientation(jpeg, i + 1)));
         CHECK(image.width == (i < 4 ? 32 : 16));
+        CHECK((read_image_size(folder / "turned.jpg") == std::pair(image.width, image.height)));
         CHECK(*image.at(at_right[i] ? image.width - 2 : 1, at_bottom[i] ? image.height - 2 : 1) > 240);
     }
+}
+
+TEST_CASE("the size of a JPEG or a PNG comes from its header") {
+    const test::Scratch folder;
+    for (const char* name : {"a.jpg", "a.png"}) {
+        write_image(folder / name, gradient(37, 21));
+        const std::string bytes = read_file(folder / name);
+        const Path cut = folder.write("cut", bytes.substr(0, bytes.size() - 30));  // which could not be decoded
+        CHECK((read_image_size(cut) == std::pair(37, 21)));
+        CHECK_MENTIONS(test::error_of([&] { read_image_size(folder.write("cut", bytes.substr(0, 12))); }), "truncated");
+    }
+    CHECK((read_image_size(folder.write("a.pgm", "P2 2 1 255 0 0\n")) == std::pair(2, 1)));
 }
 
 TEST_CASE("a damaged picture is an error that names it") {

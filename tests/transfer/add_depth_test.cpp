@@ -170,6 +170,7 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
         dusknet summary new.cfg -plan -train -nogpu > plan.txt)");
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK_MENTIONS(outcome.out, "detector train data/synth.data new.cfg new.weights");
+    CHECK_MENTIONS(outcome.out, "correction2         from zeros");
     CHECK(read_file(folder / "plan.txt").find("ropout") == std::string::npos);
 
     const Network start = load_network(folder / "new.cfg", folder / "new.weights");
@@ -183,9 +184,19 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
         CAPTURE(graph.describe_layer(it.layer));
         const bool is_same =
             std::equal(&trained[it.offset], &trained[it.offset] + it.count(), &start.weights[it.offset]);
-        if (joined.account.contains(it.layer) && graph.layers[it.layer].type != "acw")
+        if (joined.account.contains(it.layer) && joined.account.at(it.layer).source == "old.weights")
             CHECK(is_same);
         else if (it.role == Role::kernel)
             CHECK(!is_same);
     }
+}
+
+TEST_CASE("add_depth -freeze does not send a model of many classes to scenes that label one") {
+    const Scratch folder;
+    save_network(folder, "old",
+                 "[net] width=32 height=24 " + conv("stride=2") +
+                     "[conv] filters=8 activation=linear [yolo] anchors=4,8 classes=3");
+    const std::string said = run_shell(folder.path(), "dusknet add_depth old.cfg old.weights new -freeze").out;
+    CHECK_MENTIONS(said, "detector train DATA new.cfg new.weights");
+    CHECK_MENTIONS(said, "the model's 3 classes with -names FILE");
 }
