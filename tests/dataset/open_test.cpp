@@ -110,6 +110,20 @@ TEST_CASE("@synth gives people the class named person, and refuses what it canno
     }));
 }
 
+TEST_CASE("training's scenes come in users' shapes, with and without a camera and gravity") {
+    const auto renderer = cpu::make_renderer();
+    int wide = 0, with_gravity = 0, with_camera_alone = 0, bare = 0;
+    for (int i = 0; i < 100; ++i) {
+        const Frame frame = training_scene(*renderer, Random(i), 4800, 0).frame;
+        const auto [width, height] = frame.size();
+        CHECK((width * height > 4600 && width * height <= 4800));
+        wide += 2 * width > 3 * height ? 1 : 0;
+        ++(frame.rig.gravity ? with_gravity : frame.rig.camera ? with_camera_alone : bare);
+    }
+    CHECK(with_camera_alone > 50);
+    CHECK(std::min({wide, with_gravity, bare}) > 3);
+}
+
 TEST_CASE("opening a data set reports all of its problems at once") {
     const Synthetic folder;
     fs::remove(folder / "labels/00000.txt");
