@@ -124,7 +124,7 @@ DUSK_HD uint32_t develop(const ColourSensor& sensor, const Camera& camera, const
         const float light = most(mix(centre, around / 4, sensor.blur) * gain * shade + glare, 0.0F);
         const float value = mix(light, sqrtf(light), sensor.gamma) + sensor.black +
                             sensor.noise * (shared_noise + signed_byte(bits, byte));
-        return uint32_t(int(clamped(value, 0.0F, 1.0F) * 255 + 0.5F));
+        return uint32_t(int(clamped(value, 0.0F, 1.0F) * 255 + 0.5F));  // NOLINT(*-roundings): never negative
     };
     return channel(planes.red, sensor.gain.x, 1) | channel(planes.green, sensor.gain.y, 2) << 8 |
            channel(planes.blue, sensor.gain.z, 3) << 16;
