@@ -36,17 +36,17 @@ int run(Arguments& arguments) {
 
     fmt::print("Saved {} and {}:{}\n", cfg.string(), weights.string(),
                describe(joined.account, graph, static_cast<int>(graph.layers.size())));
-    const bool suits_scenes = freezes && colour.classes == 1;
-    fmt::print(
-        "Depth adds {:.1f}% to the colour model's {:.3f} GFLOP. The detections stay the same until you train:\n"
-        "  dusknet detector train {} {} {}\n",
-        100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9,
-        suits_scenes ? "data/synth.data" : "DATA", cfg.string(), weights.string());
-    if (freezes && !suits_scenes)
+    fmt::print("Depth adds {:.1f}% to the colour model's {:.3f} GFLOP. ",
+               100 * (graph.flop() / colour.graph.flop() - 1), colour.graph.flop() / 1e9);
+    if (freezes)
         fmt::print(
-            "Rendered scenes label only people, so they would teach it to miss its other classes. If you want people\n"
-            "alone, give data/synth.data as DATA, and the model's {} classes with -names FILE.\n",
-            colour.classes);
+            "Its heads stay as they are, and new ones learn to find people:\n  dusknet detector train data/synth.data "
+            "{} {}{}\n",
+            cfg.string(), weights.string(),
+            colour.classes == 1 ? "" : fmt::format(" -classes {} -names YOURS.names", colour.classes));
+    else
+        fmt::print("The detections stay the same until you train:\n  dusknet detector train DATA {} {}\n", cfg.string(),
+                   weights.string());
     for (int layer = 1; layer < std::ssize(graph.layers); ++layer)
         if (graph.layers[layer - 1].type == "acw" && joined.account.contains(layer) && graph.layers[layer].rate == 0 &&
             !joined.account.at(layer).remark.empty())

@@ -45,8 +45,9 @@ public:
     }
 
     Insertions write() {
-        // After the backbone, so that partial weights files still fit.
-        Insertion& stream = insertions_[joins_[0].layer];
+        // After the backbone, so that partial weights files still fit, or after the whole of a frozen model.
+        const bool is_frozen = mode_ == Colour::frozen;
+        Insertion& stream = insertions_[is_frozen ? std::ssize(colour_.graph.layers) : joins_[0].layer];
         const std::string first = joins_[0].layer == 0 ? new_name("colour") : "";
         if (!first.empty()) add(stream, "input", first, "source=first\n");
         stream.text += "# ---- Depth stream ----\n\n";
@@ -55,35 +56,50 @@ public:
         for (const Join& join : joins_) grow_to(stream, join.sizes);
 
         for (const Join& join : joins_) {
-            Insertion& gate = insertions_[join.layer];
+            Insertion& gate = is_frozen ? stream : insertions_[join.layer];
             const long stride = std::lround(stride_after(join.sizes));
             const int reduction = std::clamp(join.shape.channels / 4, 1, 16);  // a lone hidden unit may never fire
             gate.text += fmt::format("# Depth joins colour at stride {}\n", stride);
             add(gate, "acw", new_name(fmt::format("joined{}", stride)),
-                fmt::format("layers={},{}\nreduction={}\n", join.layer == 0 ? first : layer_before(join, 1),
+                fmt::format("layers={},{}\nreduction={}\n", join.layer == 0 ? first : layer_before(join),
                             stages_.at(join.sizes), reduction));
-            if (mode_ == Colour::frozen) add_correction(gate, join, join.layer == 0 ? first : layer_before(join, 5));
+            if (is_frozen) add_head(gate, join);
         }
         return insertions_;
     }
-
-    // The convolutions that must start at zero.
-    const std::vector<std::string>& corrections() const { return corrections_; }
 
 private:
     static int level_of(double stride) {
         return std::clamp<int>(std::lround(std::log2(stride)), 1, std::tuple_size_v<Widths>) - 1;
     }
 
-    void add_correction(Insertion& gate, const Join& join, const std::string& colour) {
-        const double stride = stride_after(join.sizes);
-        const int width = std::min(widths_[level_of(stride)], 96);
-        convolve(gate, "", width, "size=1\n");
-        convolve(gate, "", width, "size=3\npad=1\n");
-        add(gate, "convolutional",
-            corrections_.emplace_back(new_name(fmt::format("correction{}", std::lround(stride)))),
-            fmt::format("filters={}\nsize=1\nactivation=linear\n", join.shape.channels));
-        add(gate, "shortcut", "", fmt::format("from={}\nactivation=linear\n", colour));
+    // Like the colour model's own at that scale.
+    void add_head(Insertion& branch, const Join& join) {
+        const Graph& graph = colour_.graph;
+        const int head = join.layer + 1, width = std::min(widths_[level_of(stride_after(join.sizes))], 128);
+        const std::string& type = graph.layers[head].type;
+        if (type != "yolo" && type != "region")
+            fail(
+                "{}: -freeze needs [yolo] or [region] layers that each follow a convolution of their own, but {} comes "
+                "after {}; leave out -freeze",
+                colour_.origin, graph.describe_layer(head), graph.describe_layer(join.layer));
+        for (int block = 0; block < 2; ++block) {
+            convolve(branch, "", width / 2, "size=1\n");
+            convolve(branch, "", width, "size=3\npad=1\n");
+        }
+        add(branch, "convolutional", "",
+            fmt::format("filters={}\nsize=1\nactivation={}\n", graph.nodes[graph.layers[head].output].shape.channels,
+                        activation_of(graph, join.layer).curve == Curve::logistic ? "logistic" : "linear"));
+        add(branch, type, "",
+            keys_of(set_keys(colour_.text, {{head,
+                                             {{"name", ""},
+                                              {"learning_rate", ""},
+                                              {"stopbackward", ""},
+                                              {"onlyforward", ""},
+                                              {"jitter", ".1"},
+                                              {"resize", ""},
+                                              {"random", ""}}}}),
+                    head));
     }
 
     static double stride_after(const std::vector<Resizing>& sizes) {
@@ -108,11 +124,10 @@ private:
         return name;
     }
 
-    // As a layer that lies `later` layers after it in the join would name it.
-    std::string layer_before(const Join& join, int later) const {
+    std::string layer_before(const Join& join) const {
         const std::string& name = colour_.graph.layers[join.layer - 1].name;
         if (!name.empty()) return name;
-        return join.layer == joins_[0].layer ? std::to_string(join.layer - 1) : std::to_string(-later);
+        return mode_ == Colour::frozen || join.layer == joins_[0].layer ? std::to_string(join.layer - 1) : "-1";
     }
 
     void grow_to(Insertion& stream, const std::vector<Resizing>& sizes) {
@@ -156,7 +171,7 @@ private:
     const std::vector<Join>& joins_;
     const Widths& widths_;
     Colour mode_;
-    std::vector<std::string> corrections_;
+
     Insertions insertions_;
     std::set<std::string> names_;
     std::map<std::vector<Resizing>, std::string> stages_;
@@ -170,16 +185,13 @@ std::string frozen_cfg(const Model& colour) {
                     {"B2", "0.99"},  {"decay", "0.03"},       {"clip_gradient", "20"}, {"burn_in", "50"},
                     {"power", "1"},  {"max_batches", "1200"}, {"policy", "cosine"},    {"ema_alpha", "0.995"},
                     {"hue", ".03"},  {"drop_stream", ".3"},   {"mosaic", ""},          {"angle", ""},
-                    {"steps", ""},   {"scales", ""}};
+                    {"steps", ""},   {"scales", ""},          {"augment", ""},         {"expand", ""}};
     const Graph& graph = colour.graph;
     for (int layer = 0; layer < std::ssize(graph.layers); ++layer) {
         settings[layer] = {{"stopbackward", ""}};  // which would freeze the new layers too
         if (has_weights(graph, layer) || graph.layers[layer].type == "dropout")
             settings[layer].emplace_back("learning_rate", "0");
     }
-    if (colour.training.augmentation.scheme == Scheme::darknet)
-        settings[graph.nodes[graph.heads().back()].layer] = {
-            {"jitter", ".1"}, {"resize", ""}, {"random", ""}, {"stopbackward", ""}};
     return set_keys(colour.text, settings);
 }
 
@@ -202,23 +214,15 @@ TwoStreams add_depth(const Model& colour, const Weights& weights, const std::str
     const std::string text = is_frozen ? frozen_cfg(colour) : colour.text;
     TwoStreams result;
     Insertions insertions;
-    std::vector<std::string> corrections;
+
     for (const Widths& widths : is_frozen ? std::span(&standalone, 1) : std::span<const Widths>(choices)) {
-        Writer writer(colour, joins, widths, mode);
-        insertions = writer.write();
-        corrections = writer.corrections();
+        insertions = Writer(colour, joins, widths, mode).write();
         result.model = parse_model(insert_layers(text, insertions), origin);
         if (result.model.graph.flop() <= (1 + budget) * colour.graph.flop()) break;
     }
 
     const Graph& graph = result.model.graph;
     initialise(graph, result.weights, seed);
-    for (const std::string& name : corrections) {
-        const int layer = *find_layer(graph, name);
-        for (const Parameter* it : stored_parameters(graph, layer))
-            std::fill_n(result.weights.begin() + it->offset, it->count(), 0);
-        result.account[layer] = {"zeros"};
-    }
     Copier copier(colour.graph, weights, graph, result.weights, result.account);
     for (int layer = 0; layer < std::ssize(colour.graph.layers); ++layer) {
         if (!has_weights(colour.graph, layer))

@@ -14,7 +14,7 @@ struct TwoStreams {
 // Fails unless add_depth can take this model.
 void require_colour_detector(const Model& model);
 
-// A frozen colour model keeps every weight, and depth adds a correction to the input of each head's last convolution.
+// A frozen colour model keeps every weight and its own heads, and new heads beside them read both streams.
 // Its cfg gets a schedule for rendered scenes.
 enum class Colour : uint8_t { learns, frozen };
 

@@ -79,7 +79,9 @@ std::string insert_layers(const std::string& cfg, const Insertions& insertions) 
             text += with_endings(insertions.at(layer).text, ending);
         text += std::exchange(comments, {}) + line;
     }
-    return text + comments;
+    text += comments;
+    if (insertions.contains(++layer)) text += with_endings("\n\n" + insertions.at(layer).text, ending);
+    return text;
 }
 
 std::string set_keys(const std::string& cfg, const std::map<int, Settings>& settings) {
@@ -99,6 +101,18 @@ std::string set_keys(const std::string& cfg, const std::map<int, Settings>& sett
             if (!value.empty()) text.append(key).append("=").append(value).append(ending);
     }
     return text;
+}
+
+std::string keys_of(const std::string& cfg, int layer) {
+    std::string keys;
+    int here = -2;
+    for (const Line& line : split_lines(cfg, "")) {
+        if (line.text.starts_with('['))
+            ++here;
+        else if (here == layer && !starts_with_any(line.text, "#;"))
+            keys += line.text + "\n";
+    }
+    return keys;
 }
 
 }  // namespace dusknet

@@ -11,7 +11,7 @@ struct Insertion {
     int layers = 0;
 };
 
-// By the layer that each goes in front of.
+// By the layer that each goes in front of, or by the number of layers for the end.
 using Insertions = std::map<int, Insertion>;
 
 // The number that a layer has afterwards.
@@ -25,5 +25,8 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 
 // By layer, with -1 for [net]. They go under the heading, in place of any lines with those keys.
 std::string set_keys(const std::string& cfg, const std::map<int, Settings>& settings);
+
+// A layer's lines under its heading, without comments or blank ones.
+std::string keys_of(const std::string& cfg, int layer);
 
 }  // namespace dusknet

@@ -153,7 +153,7 @@ TEST_CASE("add_depth keeps the outputs of real models, at a small share of their
     }
 }
 
-TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training changes none of its layers") {
+TEST_CASE("add_depth -freeze trains new heads, and changes neither the colour model's layers nor its outputs") {
     const Scratch folder;
     const std::string net = "[net] width=32 height=24 batch=64 max_batches=90000 policy=steps steps=5 scales=.1 ";
     const Network colour = save_network(
@@ -161,7 +161,7 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
         net + conv("stride=2 learning_rate=2") + "[dropout] probability=.5 " + conv("stride=2 stopbackward=1") + head +
             "[route] layers=-3 [upsample] [route] layers=-1,0 " + conv("name=last") + head + "random=1");
     const TwoStreams joined = add_depth(colour.model, colour.weights, "old.weights", "new.cfg", 0, Colour::frozen);
-    CHECK(relative_error(Network{joined.model, joined.weights}.outputs(), colour.outputs()) < 1e-5);
+    CHECK(joined.model.graph.heads().size() == 4);
 
     folder.write("a.data", "classes=1\ntrain=@synth\nbackup=.\n");
     const Outcome outcome = run_shell(folder.path(), R"(set -e
@@ -170,16 +170,19 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
         dusknet summary new.cfg -plan -train -nogpu > plan.txt)");
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     CHECK_MENTIONS(outcome.out, "detector train data/synth.data new.cfg new.weights");
-    CHECK_MENTIONS(outcome.out, "correction2         from zeros");
+
     CHECK(read_file(folder / "plan.txt").find("ropout") == std::string::npos);
 
     const Network start = load_network(folder / "new.cfg", folder / "new.weights");
     const Network people = load_network(project_file("cfg/people.cfg"), project_file("weights/people.weights"));
     CHECK((start.layer("depth2") == people.layer("depth2")));
-    CHECK(relative_error(start.outputs(), colour.outputs()) < 1e-5);
 
     const Graph& graph = joined.model.graph;
-    const Weights trained = load_network(folder / "new.cfg", folder / "new_last.weights").weights;
+    const Network taught = load_network(folder / "new.cfg", folder / "new_last.weights");
+    std::vector<float> first_outputs = taught.outputs();
+    first_outputs.resize(colour.outputs().size());
+    CHECK(relative_error(first_outputs, colour.outputs()) < 1e-5);
+    const Weights& trained = taught.weights;
     for (const Parameter& it : graph.parameters) {
         CAPTURE(graph.describe_layer(it.layer));
         const bool is_same =
@@ -191,12 +194,14 @@ TEST_CASE("add_depth -freeze starts at the colour model's outputs, and training 
     }
 }
 
-TEST_CASE("add_depth -freeze does not send a model of many classes to scenes that label one") {
+TEST_CASE("add_depth -freeze asks for the names of many classes, and refuses SSD") {
     const Scratch folder;
     save_network(folder, "old",
                  "[net] width=32 height=24 " + conv("stride=2") +
                      "[conv] filters=8 activation=linear [yolo] anchors=4,8 classes=3");
     const std::string said = run_shell(folder.path(), "dusknet add_depth old.cfg old.weights new -freeze").out;
-    CHECK_MENTIONS(said, "detector train DATA new.cfg new.weights");
-    CHECK_MENTIONS(said, "the model's 3 classes with -names FILE");
+    CHECK_MENTIONS(said, "data/synth.data new.cfg new.weights -classes 3 -names ");
+    save_network(folder, "ssd", read_model(project_file("cfg/rgb-only-tiny.cfg")));
+    CHECK_MENTIONS(run_shell(folder.path(), "dusknet add_depth ssd.cfg ssd.weights new -freeze").err,
+                   "leave out -freeze");
 }
