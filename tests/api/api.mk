@@ -36,12 +36,22 @@ test-threads: dusknet $(HOST_LIBRARY_OBJECTS)
 test-wheel: dusknet python
 	@tests/api/wheel.sh $(DUSKNET_PYTHON)
 
-# The package again, around a library that notes the time spent inside the engine.
+copy_package = rm -rf $(1) && mkdir -p $(dir $(1)) && cp -r $(PYTHON_PACKAGE) $(1)
+
+# The package again, around a library that loads the CUDA runtime, so that the simulator can take the runtime's place.
+SIMULATED_LIBRARY = $(BUILD)/shared-runtime/dusknet/lib/$(SONAME)
+test test-sim-80 test-sim-90: $(if $(filter 1,$(CUDA)),$(SIMULATED_LIBRARY))
+$(SIMULATED_LIBRARY): $(PYTHON_PACKAGE)/py.typed
+	@echo "link $@"
+	@$(call copy_package,$(BUILD)/shared-runtime/dusknet)
+	@$(CXX) $(LDFLAGS) $(LIBRARY_OBJECTS) -o $@ $(SHARED_FLAGS) $(LIBRARIES)
+
+# And around a library that notes the time spent inside the engine.
 TIMED_PACKAGE = $(BUILD)/timed/dusknet
 ENGINE_CALLS = $(shell grep -o '_ZN7dusknet[_A-Za-z0-9]*' tests/api/programs/overhead.cpp)
 $(BUILD)/tests/api/programs/overhead.%: CXXFLAGS += -O2 -fPIC
 bench-library: python $(BUILD)/tests/api/programs/overhead.cpp.o $(HOST_LIBRARY_OBJECTS)
-	@rm -rf $(TIMED_PACKAGE) && mkdir -p $(dir $(TIMED_PACKAGE)) && cp -r $(PYTHON_PACKAGE) $(TIMED_PACKAGE)
+	@$(call copy_package,$(TIMED_PACKAGE))
 	@$(CXX) $(LDFLAGS) $(filter %.o,$^) -o $(TIMED_PACKAGE)/lib/$(SONAME) $(ENGINE_CALLS:%=-Wl,--wrap=%) \
 	    $(HOST_LIBRARIES) $(SHARED_FLAGS)
 	@PYTHONPATH=$(dir $(TIMED_PACKAGE)) $(DUSKNET_PYTHON) -B tests/bench/library.py $(BENCH)

@@ -97,4 +97,18 @@ TEST_CASE("built library: the Python package passes its tests") {
     CHECK(outcome.out.empty());
 }
 
+TEST_CASE("built library: Python reads arrays on the GPU, once their stream has written them" *
+          doctest::test_suite("gpu")) {
+    if (!has_gpu() || !has_numpy()) return;
+    if (run_built(".", R"(test -d "$B/shared-runtime")").status != 0) {
+        ++skips()["the Python package is not built"];
+        return;
+    }
+    const Studio studio;
+    const Outcome outcome =
+        run_built(studio.path(),
+                  R"(export DUSKNET_HOME=$PWD PYTHONPATH="$B/shared-runtime"; python "$P/tests/python/on_gpu.py")");
+    CHECK_MESSAGE(outcome.status == 0, outcome.err);
+}
+
 }  // namespace dusknet::test

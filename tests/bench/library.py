@@ -42,6 +42,13 @@ def python_call(detector: dusknet.Detector, frame: dusknet.Frame) -> tuple[float
     return 1e6 * (time.perf_counter() - start), library.dusknet_engine_microseconds()
 
 
+def batch_overhead(detector: dusknet.Detector, frames: list[dusknet.Frame]) -> float:
+    library.dusknet_engine_microseconds()
+    start = time.perf_counter()
+    detector.detect_batch(frames)
+    return 1e6 * (time.perf_counter() - start) - float(library.dusknet_engine_microseconds())
+
+
 def layouts(colour: NDArray[Any], depth: NDArray[Any]) -> dict[str, dusknet.Frame]:
     bgr, width = np.ascontiguousarray(colour[..., ::-1]), depth.shape[1]
     return {
@@ -62,8 +69,9 @@ def main() -> None:
     pair = dusknet.read_image(arguments.colour), dusknet.read_image(arguments.depth)
 
     print(f"Medians of {arguments.runs} calls of the people model, in microseconds.\n")
-    print("| Frame | Objects | Over the engine: C | C++ | Python | Whole call: " + " | ".join(layouts(*pair)) + " |")
-    print("|---" * 9 + "|")
+    overheads = "Over the engine: C | C++ | Python | detect_batch of 1 | of 4"
+    print(f"| Frame | Objects | {overheads} | Whole call: " + " | ".join(layouts(*pair)) + " |")
+    print("|---" * 11 + "|")
     for width, height in SIZES:
         camera = (width, width, width / 2, height / 2)
         settings: dict[str, Any] = {"depth_scale": 1000, "camera": camera, "nogpu": True, "threads": arguments.threads}
@@ -74,6 +82,7 @@ def main() -> None:
         figures = [
             *(native_overhead(usual, settings, through_cpp, arguments.runs) for through_cpp in (False, True)),
             median(whole - engine for whole, engine in (calls["BGR, uint16"] for calls in rounds)),
+            *(median(batch_overhead(detector, [usual] * size) for _ in range(arguments.runs)) for size in (1, 4)),
             *(median(calls[name][0] for calls in rounds) for name in frames),
         ]
         objects = len(detector.detect_batch([usual])[0])

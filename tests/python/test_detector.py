@@ -11,6 +11,7 @@ import tracemalloc
 import unittest
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -77,6 +78,24 @@ class Detection(unittest.TestCase):
         self.assertEqual(self.detector.detect_batch(zip([colour], [depth], strict=True)), [self.expected])
         self.assertEqual(self.detector.detect_batch([]), [])
 
+    def test_each_frame_of_a_batch_gets_its_own_objects(self) -> None:
+        bgr, dark, void = colour[..., ::-1].copy(), colour // 8, np.zeros_like(depth)
+        picky = detector(thresh=float(self.expected.scores.max()) - 1e-4)
+        usual = [
+            dusknet.Frame(dark, void),
+            dusknet.Frame(bgr, depth, bgr=True),
+            dusknet.Frame(colour[::-1].copy(), depth),
+        ]
+        usual.append(dusknet.Frame(colour, depth, camera=(60, 60, 40, 30), depth_scale=500))
+        references = sys.getrefcount(bgr)
+        for frames in usual, [*usual, dusknet.Frame(colour, depth.astype(">u2"))]:
+            for one in self.detector, picky:
+                self.assertEqual(one.detect_batch(frames), [one.detect(**frame._asdict()) for frame in frames])
+        self.assertEqual(sys.getrefcount(bgr), references)
+        self.assertEqual({len(found) > 0 for found in picky.detect_batch(usual)}, {False, True})
+        with mock.patch("dusknet._detector.Packer", side_effect=AssertionError("it went through ctypes")):
+            self.assertEqual(self.detector.detect_batch([(colour, depth), usual[1]]), [self.expected] * 2)
+
     def test_a_colour_network_needs_no_depth(self) -> None:
         Path("colour.cfg").write_text(Path(CFG).read_text().replace("source=depth\nencoding=hha", "source=first"))
         plain = dusknet.Detector("colour.cfg", WEIGHTS, thresh=0.3, depth_scale=1000, nogpu=True, threads=1)
@@ -122,6 +141,10 @@ class Detection(unittest.TestCase):
                 self.detector.detect(**arguments)
         with self.assertRaisesRegex(TypeError, r"frames\[1\]: depth: holds bool"):
             self.detector.detect_batch([(colour, depth), (colour, depth > 0)])
+        with self.assertRaisesRegex(dusknet.Error, r"frames\[1\]: colour: has one 16-bit"):
+            self.detector.detect_batch([(colour, depth), (depth, colour)])
+        with self.assertRaisesRegex(dusknet.Error, r"frames\[1\]: camera: needs"):
+            self.detector.detect_batch([(colour, depth), dusknet.Frame(colour, depth, camera=(1, 2))])
         with self.assertRaisesRegex(dusknet.Error, 'did you mean "thresh"'):
             detector(tresh=0.5)
         with self.detector:

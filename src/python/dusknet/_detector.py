@@ -1,21 +1,56 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from ctypes import byref, c_size_t, c_void_p, string_at
 from itertools import count, pairwise, takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
-from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from ._detections import RECORD, Detections
-from ._images import Frame, Packer, Pixels, frame_tail
+from ._images import Frame, Packer, Pixels, usual_parts
 from ._library import Error, FilePath, Owned, c_text, failure, library, shortcut
 from ._settings import DetectorSettings, c_settings
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
+
+Described = TypeVar("Described")
+
+
+def _refuse_closed() -> NoReturn:
+    raise Error("this detector is closed")
+
+
+def _for_each(frames: Iterable[object], describe: Callable[[tuple[Any, ...]], Described]) -> list[Described]:
+    """Errors name the frame."""
+    described: list[Described] = []
+    try:
+        for frame in frames:
+            if not isinstance(frame, tuple):
+                raise TypeError(f"needs a Frame or a (colour, depth) tuple, not {type(frame).__name__}")
+            described.append(describe(frame))
+    except (Error, TypeError) as error:
+        raise type(error)(f"frames[{len(described)}]: {error}") from None
+    return described
+
+
+def _run_packed(handle: Owned, frames: list[bytes]) -> list[bytes]:
+    """Each frame's objects, through ctypes."""
+    objects, found = c_void_p(), c_size_t()
+    try:
+        if status := library.dusknet_detect(
+            handle.pointer, b"".join(frames), len(frames), byref(objects), byref(found)
+        ):
+            raise failure(status)
+        records = string_at(objects, found.value * RECORD.itemsize)
+    finally:
+        library.dusknet_free(objects)
+    if len(frames) == 1:
+        return [records]
+    starts = np.searchsorted(np.frombuffer(records, RECORD)["frame"], np.arange(len(frames) + 1)) * RECORD.itemsize
+    return [records[start:end] for start, end in pairwise(starts)]
 
 
 class Detector:
@@ -59,50 +94,29 @@ class Detector:
             depth_scale: units a metre, such as 1000 for millimetres, instead of the detector's.
             bgr: the pictures have blue first, as OpenCV's do.
         """
-        handle = self._handle
-        if handle and type(colour) is ndarray and disparity is None and right is None and image is None:
-            tail, found = frame_tail(camera, depth_scale), None
-            if depth is None:
-                found = shortcut(handle.address, bool(bgr), tail, colour)
-            elif type(depth) is ndarray:
-                found = shortcut(handle.address, bool(bgr), tail, colour, depth)
-            if isinstance(found, bytes):
-                return Detections(found, self.names)
+        frame = colour, depth, disparity, right, image, camera, depth_scale, bgr
+        handle = self._handle or _refuse_closed()  # keeps it open, should another thread close it meanwhile
+        found = shortcut(handle.address, usual_parts(frame))
+        if isinstance(found, int):
             if found:
                 raise failure(found)
-        packer = Packer()
-        frame = packer.frame(Frame(colour, depth, disparity, right, image, camera, depth_scale, bgr))
-        return Detections(self._run(frame, 1), self.names)
+            packer = Packer()
+            found = _run_packed(handle, [packer.frame(frame)])
+        return Detections(found[0], self.names)
 
     __call__ = detect
 
     def detect_batch(self, frames: Iterable[Frame | tuple[Pixels, Pixels | None]]) -> list[Detections]:
         """The same for each frame, or pair of colour and depth. A GPU runs `batch` of them at a time."""
-        packer, packed = Packer(), []
-        for index, frame in enumerate(frames):
-            if not isinstance(frame, tuple):
-                raise TypeError(
-                    f"frames[{index}]: needs a Frame or a (colour, depth) tuple, not {type(frame).__name__}"
-                )
-            try:
-                packed.append(packer.frame(Frame(*frame)))
-            except (Error, TypeError) as error:
-                raise type(error)(f"frames[{index}]: {error}") from None
-        table = np.frombuffer(self._run(b"".join(packed), len(packed)), RECORD)
-        starts = np.searchsorted(table["frame"], np.arange(len(packed) + 1))
-        return [Detections(table[start:end].tobytes(), self.names) for start, end in pairwise(starts)]
-
-    def _run(self, frames: bytes, frame_count: int) -> bytes:
-        handle = self._handle  # keeps it open, should another thread close it meanwhile
-        if handle is None:
-            raise Error("this detector is closed")
-        objects, found = c_void_p(), c_size_t()
-        try:
-            if status := library.dusknet_detect(handle.pointer, frames, frame_count, byref(objects), byref(found)):
-                raise failure(status)
-            return string_at(objects, found.value * RECORD.itemsize)
-        finally:
-            library.dusknet_free(objects)
+        frames = list(frames)
+        handle = self._handle or _refuse_closed()
+        found = shortcut(handle.address, *_for_each(frames, usual_parts))
+        if isinstance(found, int):
+            if found:
+                raise failure(found)
+            packer = Packer()
+            found = _run_packed(handle, _for_each(frames, packer.frame))
+        return [Detections(records, self.names) for records in found]
 
     def close(self) -> None:
         """Frees its memory now, without waiting for the last reference to go."""

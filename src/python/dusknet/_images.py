@@ -91,6 +91,19 @@ def frame_tail(camera: ArrayLike | None, depth_scale: float | None, stream: int 
     return _FRAME_TAIL.pack(*lens, depth_scale or 0, stream or 0)
 
 
+def usual_parts(frame: tuple[Any, ...]) -> tuple[object, ...]:
+    """A `Frame`'s fields, or its first two, as shortcut.c takes them. It is empty for a frame of another kind."""
+    if len(frame) == 2:
+        frame += (None, None, None, None, None, False)
+    elif len(frame) != len(Frame._fields):
+        return ()
+    colour, depth, disparity, right, image, camera, depth_scale, bgr = frame
+    if type(colour) is not np.ndarray or disparity is not None or right is not None or image is not None:
+        return ()
+    parts = bool(bgr), frame_tail(camera, depth_scale), colour
+    return parts if depth is None else (*parts, depth) if type(depth) is np.ndarray else ()
+
+
 class Packer:
     """Describes arrays to the library, and keeps them alive for as long as it lives itself."""
 
@@ -129,8 +142,8 @@ class Packer:
             raise TypeError(f"{name}: on the GPU, an image is uint8, uint16 or float32, with each row contiguous")
         return described
 
-    def frame(self, frame: Frame) -> bytes:
-        colour, depth, disparity, right, image, camera, depth_scale, bgr = frame
+    def frame(self, frame: tuple[Any, ...]) -> bytes:
+        colour, depth, disparity, right, image, camera, depth_scale, bgr = Frame(*frame)
         self._stream = None
         images = (
             self.image(colour, "colour", bgr)

@@ -15,7 +15,7 @@ _OUT_OF_MEMORY = 2
 
 library = CDLL(str(_PACKAGE / "lib" / "libdusknet.so.0"))
 _make_shortcut = PYFUNCTYPE(py_object)(("make_shortcut", PyDLL(str(_PACKAGE / "lib" / "shortcut.so"))))
-shortcut: Callable[..., bytes | int] = _make_shortcut()  # shortcut.c's detect()
+shortcut: Callable[..., list[bytes] | int] = _make_shortcut()  # shortcut.c's detect()
 
 # Every argument is a pointer, unless it is listed as something else.
 for _name, _result, _arguments in [
