@@ -32,19 +32,26 @@ void require_scale(const Raster& raster, const DepthUnits& units, const Path& pa
             : "1000 for millimetres (RealSense, Kinect, ZED) or 5000 for TUM RGB-D");
 }
 
-void check_plausible(const DepthMap& depth, float scale, const Path& path) {
+// Whether the median reading of every `step`th row lies between 5 cm and 1 km. Nothing if they have no reading.
+std::optional<bool> is_plausible(const DepthMap& depth, int step) {
     constexpr float nearest = 0.05F, farthest = 1000;
-    const float* values = depth.pixels.data();
-    const size_t size = depth.pixels.size();
     int count = 0, not_too_near = 0, too_far = 0;
+    for (int y = step / 2; y < depth.height; y += step) {
+        const float* row = depth.at(0, y);
 #pragma omp simd reduction(+ : count, not_too_near, too_far)
-    for (size_t i = 0; i < size; ++i) {
-        const float metres = values[i];
-        count += metres != no_reading;
-        not_too_near += metres >= nearest;
-        too_far += metres > farthest;
+        for (int x = 0; x < depth.width; ++x) {
+            count += row[x] != no_reading;
+            not_too_near += row[x] >= nearest;
+            too_far += row[x] > farthest;
+        }
     }
-    if (2 * std::max(count - not_too_near, too_far) <= count) return;
+    if (count == 0) return {};
+    return 2 * std::max(count - not_too_near, too_far) <= count;
+}
+
+// A few rows clear nearly every frame, and only all of them can condemn one.
+void check_plausible(const DepthMap& depth, float scale, const Path& path) {
+    if (is_plausible(depth, 16).value_or(false) || is_plausible(depth, 1).value_or(true)) return;
     std::vector<float> readings = depth.pixels;
     std::erase(readings, no_reading);
     std::nth_element(readings.begin(), readings.begin() + std::ssize(readings) / 2, readings.end());

@@ -1,6 +1,7 @@
 #include "io/stored_map.h"
 
 #include <limits>
+#include <type_traits>
 
 #include "core/error.h"
 #include "io/depth_file.h"
@@ -29,9 +30,14 @@ Image<float> stored_map(const Raster& raster, const Path& path, Quantity quantit
             float* values = map.pixels.data();
             const size_t count = map.pixels.size();
             const auto* samples = stored.pixels.data() + channel;
-            const size_t step = stored.channels;
+            const auto convert = [=](auto step) {
 #pragma omp simd
-            for (size_t i = 0; i < count; ++i) values[i] = reading_from(samples[i * step], scale, largest);
+                for (size_t i = 0; i < count; ++i) values[i] = reading_from(samples[i * step], scale, largest);
+            };
+            if (stored.channels == 1)
+                convert(std::integral_constant<size_t, 1>());  // a known step loads whole vectors
+            else
+                convert(size_t(stored.channels));
             return map;
         },
         raster.samples);

@@ -79,7 +79,10 @@ public:
                  second_.taken(), shot.files.first.string());
         }
         shot.files.second = partner.files.first;
-        shot.second = partner.first;
+        if (scale_ == Scale::order)
+            shot.second = std::move(partner_->shot.first);  // no later frame can want it
+        else
+            shot.second = partner.first;
         if (!is_near)
             blank_partner(shot);
         else if (shot.problem.empty())

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/image_file.h"
+#include "io/raster.h"
 #include "support/harness.h"
 
 namespace dusknet {
@@ -147,6 +148,15 @@ TEST_CASE("depth that would be misread is refused with the cause") {
     const std::string whole_tiff = read_file(tiff(folder / "a.tiff", ramp<uint16_t>(), SAMPLEFORMAT_UINT, false));
     for (const std::string& whole : {whole_tiff, pfm(ramp<float>(), false)})
         CHECK_MENTIONS(error(folder.write("half", whole.substr(0, whole.size() / 2)), {1000}), "truncated");
+}
+
+TEST_CASE("depth's scale is judged on the whole map when the rows that are tried first do not clear it") {
+    const auto error = [](const DepthMap& map) { return test::error_of([&] { to_depth({map, 1, false}, {}, "a"); }); };
+    DepthMap sparse(4, 32, 1), striped(4, 32, 1, 2);
+    *sparse.at(0, 3) = 2000;
+    CHECK_MENTIONS(error(sparse), "median reading at 2000 m");
+    for (const int row : {8, 24}) std::fill_n(striped.at(0, row), 4, 2000);
+    CHECK(to_depth({striped, 1, false}, {}, "a").pixels == striped.pixels);
 }
 
 TEST_CASE("depth with no readings at all is not an error") {
