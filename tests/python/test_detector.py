@@ -2,6 +2,7 @@ import gc
 import json
 import multiprocessing
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -53,6 +54,8 @@ class Detection(unittest.TestCase):
         np.testing.assert_array_equal(found.distances, [it.distance or np.nan for it in found])
         np.testing.assert_array_equal(found.positions, [it.position or [np.nan] * 3 for it in found])
         self.assertEqual(list(found[1:3]), list(found)[1:3])
+        self.assertEqual(list(found[found.scores == found.scores.max()]), [max(found, key=lambda it: it.score)])
+        self.assertEqual(list(found[np.array([2, 0])]), [found[2], found[0]])
         self.assertEqual(detector(thresh=1).detect(colour, depth).boxes.shape, (0, 4))
         self.assertTrue(all(it.position is None for it in detector(camera=None)(colour, depth)))
 
@@ -147,6 +150,8 @@ class Detection(unittest.TestCase):
             self.detector.detect_batch([(colour, depth), dusknet.Frame(colour, depth, camera=(1, 2))])
         with self.assertRaisesRegex(dusknet.Error, 'did you mean "thresh"'):
             detector(tresh=0.5)
+        with self.assertRaisesRegex(TypeError, "open one in each process"):
+            pickle.dumps(self.detector)
         with self.detector:
             self.assertEqual(self.detector.detect(colour, depth, camera=CAMERA), self.expected)
         with self.assertRaisesRegex(dusknet.Error, "closed"):

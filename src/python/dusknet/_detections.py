@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,9 +73,9 @@ class Detections(Sequence[Detection]):
     @overload
     def __getitem__(self, index: int) -> Detection: ...
     @overload
-    def __getitem__(self, index: slice) -> "Detections": ...
-    def __getitem__(self, index: int | slice) -> "Detection | Detections":
-        if isinstance(index, slice):
+    def __getitem__(self, index: slice | NDArray[Any]) -> "Detections": ...
+    def __getitem__(self, index: int | slice | NDArray[Any]) -> "Detection | Detections":
+        if isinstance(index, slice) or np.ndim(index) > 0:
             return Detections(self._table()[index].tobytes(), self._class_names)
         _, class_id, score, box, distance, position = self._table()[index].item()
         return Detection(

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from ctypes import CDLL, CFUNCTYPE, PYFUNCTYPE, PyDLL, byref, c_char_p, c_int, c_size_t, c_void_p, py_object, string_at
 from pathlib import Path
+from typing import NoReturn
 
 FilePath = str | os.PathLike[str]
 
@@ -60,6 +61,9 @@ class Owned:
         if status := make(*arguments, byref(self.pointer)):
             raise failure(status)
         self.address = self.pointer.value
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Detector or a Rig cannot be pickled or deep-copied; open one in each process")
 
     def __del__(self) -> None:
         self._release(self.pointer)
