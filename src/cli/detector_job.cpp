@@ -2,6 +2,8 @@
 
 #include "cli/data_flags.h"
 #include "cli/device.h"
+#include "core/error.h"
+#include "io/image_file.h"
 
 namespace dusknet::cli {
 
@@ -25,6 +27,9 @@ DetectorJob::DetectorJob(Arguments& arguments, FrameReader::Distances distances,
 
 std::unique_ptr<AtomicFile> open_out_flag(Arguments& arguments) {
     const auto path = output_flag(arguments, "out");
+    if (path && has_image_extension(*path))
+        fail("-out: {} is a picture's name, but -out saves JSON; test draws with -picture, and map with -chart",
+             path->string());
     return path ? std::make_unique<AtomicFile>(*path) : nullptr;
 }
 

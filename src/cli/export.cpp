@@ -2,6 +2,8 @@
 
 #include "api/dusknet.h"
 #include "cli/command.h"
+#include "core/error.h"
+#include "core/text.h"
 #include "dataset/data_file.h"
 #include "io/weights.h"
 #include "layers/read_model.h"
@@ -19,6 +21,9 @@ int run(Arguments& arguments) {
         inputs.push_back(*names);
     }
     refuse_to_overwrite(words[2], inputs);
+    // A pattern such as backup/*.weights would otherwise turn its second file into ONNX.
+    if (lower_case(Path(words[2]).extension().string()) != ".onnx")
+        fail("{}: the output's name must end in .onnx", words[2]);
     const std::string interface = onnx::export_model(words[2], model, read_weights(words[1], model.graph), settings);
     fmt::print("Saved {}\n{}", words[2], interface);
     return 0;

@@ -73,6 +73,8 @@ void Outputs::check(std::span<const Path> inputs) const {
         fail("{}: a video's name must end in .mp4, .mov, .mkv, .avi or .webm", video->string());
     if (json && VideoFile::suits(*json))
         fail("{}: -out is for the JSON lines, and -out_filename for the video", json->string());
+    if (json && has_image_extension(*json))
+        fail("{}: -out is for the JSON lines, and -prefix for pictures", json->string());
     for (const auto& file : {json, video}) {
         if (!file || *file == "-") continue;
         check_writable(*file);

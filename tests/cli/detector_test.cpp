@@ -60,6 +60,7 @@ TEST_CASE("detector test carries on past a bad image, names it and fails") {
     CHECK(project.distances().size() == 2);
     CHECK_MENTIONS(project.run("test", {}).err, "no image was given");
     CHECK_MENTIONS(project.run("test", {"set/rgb/1.png", "-out", "a.weights"}).err, "one of the command's inputs");
+    CHECK_MENTIONS(project.run("test", {"set/rgb/1.png", "-out", "drawn.jpg"}).err, "test draws with -picture");
 }
 
 TEST_CASE("detector test answers a piped line before the next one comes") {

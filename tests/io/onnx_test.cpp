@@ -270,6 +270,7 @@ TEST_CASE("export: names go in as JSON, and mistakes lose nothing") {
     for (const auto& [line, cause] : {std::pair("net.cfg net.weights net.weights", "would be lost"),
                                       {"net.cfg net.weights net.names -names net.names", "would be lost"},
                                       {"net.cfg net.weights net.onnx -names short.names", "has 1 names"},
+                                      {"net.cfg net.weights short.weights", "must end in .onnx"},
                                       {"net.cfg short.weights net.onnx", "short.weights"},
                                       {"headless.cfg net.weights net.onnx -decode", "nothing to decode"},
                                       {"net.cfg net.weights absent/net.onnx", "cannot write it"}}) {

@@ -26,6 +26,7 @@ TEST_CASE("video: mistakes on the command line are named, and no file is lost") 
         {"colour.raw -raw 64x48 -out_filename o.gif -out old.jsonl", "must end in .mp4"},
         {"colour.raw -raw 64x48 -out_filename no/o.mp4 -out old.jsonl", "no/o.mp4: cannot write it"},
         {"colour.raw -raw 64x48 -out_filename o.mp4 -out ./o.mp4", "-out is for the JSON lines"},
+        {"colour.raw -raw 64x48 -out depth.png", "and -prefix for pictures"},
         {"colour.raw -raw 64x48 -out_filename link.mp4", "one of the command's inputs"},
         {"-raw 64x48 -out colour.raw <colour.raw", "one of the command's inputs"},
         {"colour.raw -raw 64x48 -out a.names", "one of the command's inputs"},
