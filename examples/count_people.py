@@ -77,9 +77,10 @@ def main() -> None:
     for frames, text in enumerate(sys.stdin.buffer, 1):
         try:
             frame = json.loads(text)
-        except ValueError:
+            objects = frame["objects"]
+        except (ValueError, TypeError, KeyError):
             sys.exit(f"line {frames} is not one of the JSON lines of `dusknet detector demo`")
-        for found in frame["objects"]:
+        for found in objects:
             names.add(found["name"])
             box = found["relative_coordinates"]
             centre = (box["center_x"], box["center_y"])

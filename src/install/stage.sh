@@ -24,6 +24,7 @@ put share/dusknet/data data/*.data data/*.names
 put share/dusknet/weights weights/people.weights
 put share/doc/dusknet README.md CHANGELOG.md LICENSE
 put share/doc/dusknet/docs docs/*.md
+put share/doc/dusknet/docs/images docs/images/*
 put share/doc/dusknet/data/font data/font/LICENSE
 mkdir -p "$tree/share/bash-completion/completions"
 DUSKNET_HOME= "$tree/bin/dusknet" completion > "$tree/share/bash-completion/completions/dusknet"

@@ -64,6 +64,7 @@ TEST_CASE("install: a copy works after it is moved, also from pkg-config and CMa
         folder,
         "project_make install DESTDIR=\"$PWD/staged here\" PREFIX=/opt/dusknet; mv 'staged here/opt/dusknet' moved");
     check_works_alone(folder, "moved");
+    CHECK(std::filesystem::exists(folder / "moved/share/doc/dusknet/docs/images/scenes.jpg"));
     CHECK_MENTIONS(read_file(folder / "moved/share/bash-completion/completions/dusknet"), "weights/people.weights");
 
     if (!has_tool("pkg-config") || !has_tool("cmake")) return;
