@@ -74,20 +74,22 @@ def main() -> None:
     totals: Counter[str] = Counter()
     names: set[str] = set()
     frames = 0
-    for frames, text in enumerate(sys.stdin.buffer, 1):
+    for number, text in enumerate(sys.stdin.buffer, 1):
+        if text.isspace():
+            continue
+        frames += 1
         try:
             frame = json.loads(text)
-            objects = frame["objects"]
+            for found in frame["objects"]:
+                names.add(found["name"])
+                box = found["relative_coordinates"]
+                centre = (box["center_x"], box["center_y"])
+                if found["name"] == options.name and (way := gate.move(found["track_id"], centre)):
+                    totals[way] += 1
+                    speed = f" at {found['speed']:.1f} m/s" if "speed" in found else ""
+                    print(f"frame {frame['frame_id']}: #{found['track_id']} {way}{speed}", flush=True)
         except (ValueError, TypeError, KeyError):
-            sys.exit(f"line {frames} is not one of the JSON lines of `dusknet detector demo`")
-        for found in objects:
-            names.add(found["name"])
-            box = found["relative_coordinates"]
-            centre = (box["center_x"], box["center_y"])
-            if found["name"] == options.name and (way := gate.move(found["track_id"], centre)):
-                totals[way] += 1
-                speed = f" at {found['speed']:.1f} m/s" if "speed" in found else ""
-                print(f"frame {frame['frame_id']}: #{found['track_id']} {way}{speed}", flush=True)
+            sys.exit(f"line {number} is not one of the JSON lines of `dusknet detector demo`")
     if frames == 0:
         sys.exit("no frames came")
     if names and options.name not in names:

@@ -162,7 +162,8 @@ TEST_CASE("video: the counting example counts crossings, not wobbles") {
         fmt::format("demo colour.raw depth.raw -raw 64x48 -raw_second 64x48 -fps 10 {}", with_depth);
     CHECK(stage.run(demo + " | tee r.jsonl | " + count + " 0.5 0 0.5 1").out ==
           "frame 13: #1 in at 0.7 m/s\nin: 1  out: 0\n");
-    CHECK_MENTIONS(stage.run("echo '{}' | " + count + " 0.5 0 0.5 1").err, "line 1 is not one of the JSON lines");
+    CHECK_MENTIONS(stage.run("{ echo; echo {}; } | " + count + " 0.5 0 0.5 1").err,
+                   "line 2 is not one of the JSON lines");
     CHECK_MENTIONS(stage.run(count + " 0.5 1 0.5 0 <r.jsonl").out, "in: 0  out: 1\n");
     CHECK(stage.run(count + " 0.5 0.7 0.5 1 <r.jsonl").out == "in: 0  out: 0\n");  // it passes above the line
     CHECK_MENTIONS(stage
