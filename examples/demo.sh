@@ -9,7 +9,7 @@ cd "$1"
 
 show() {
     echo "== A $1 scene"
-    "$root/dusknet" synth "$1" -count 1 -width 640 -dark "$2" -seed 129 > /dev/null 2>&1
+    "$root/dusknet" synth "$1" -count 1 -width 640 -dark "$2" -seed 224 > /dev/null 2>&1
     "$root/dusknet" detector test "$1/synth.data" "$root/cfg/people.cfg" "$root/weights/people.weights" \
         "$1/rgb/00000.jpg" "$1/depth/00000.png" -show_depth
     mv predictions.jpg "$1.jpg"

@@ -29,7 +29,10 @@ TEST_CASE("the shipped model is small, and the demo shows it at work") {
     const size_t dark = outcome.out.find("A dark scene");
     CHECK(people_in(outcome.out.substr(0, dark)) == 3);
     CHECK(people_in(outcome.out.substr(dark)) == 3);
-    for (const char* name : {"lit.jpg", "dark.jpg"}) CHECK(std::filesystem::exists(folder / name));
+    for (const std::string name : {"lit", "dark"}) {
+   CHECK(std::filesystem::exists(folder / (name + ".jpg")));
+   CHECK(average_precision(folder, fmt::format("{}/synth.data{}", name, model)) == 1);
+}
     CHECK(average_precision(folder, "data/synth.data" + model) > 0.8);
 }
 
