@@ -22,7 +22,8 @@ public:
         float left = uniform(0, total);
         int index = 0;
         for (const float weight : weights) {
-            if ((left -= weight) < 0) return index;
+            left -= weight;
+            if (left < 0) return index;
             ++index;
         }
         return 0;

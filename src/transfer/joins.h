@@ -25,6 +25,6 @@ struct Join {
 enum class Entry : uint8_t { first, last };
 
 // One for each detection scale, in the cfg's order.
-std::vector<Join> find_joins(const Model& model, Entry entry = Entry::first);
+std::vector<Join> find_joins(const Model& model, Entry which = Entry::first);
 
 }  // namespace dusknet

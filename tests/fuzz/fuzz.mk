@@ -43,9 +43,10 @@ $(SANITISED)/dusknet $(SANITISED)/dusknet-tests:
 	@echo "link $@"
 	@$(CXX) $(LDFLAGS) $(SANITISE) -static-libasan -static-libubsan $^ -o $@ $(HOST_LIBRARIES)
 
-# `detect` looks for its class names beside the program.
-$(SANITISED)/data:
-	@mkdir -p $(@D) && ln -sfn "$(CURDIR)/data" $@
+# The program looks for the shipped files beside itself.
+SANITISED_SHIPPED = $(addprefix $(SANITISED)/,cfg data weights)
+$(SANITISED_SHIPPED):
+	@mkdir -p $(@D) && ln -sfn "$(CURDIR)/$(@F)" $@
 
 # These cap or measure memory, run under QEMU or MPI, or take minutes.
 UNSANITISED = the demo*,the shipped model*,limits:*,memory stays flat*,*older processors,*MPI ranks*,when a rank dies*
@@ -54,7 +55,7 @@ UNSANITISED := $(UNSANITISED),install:*,built library:*
 
 # Reports go to files, since a test that expects the program to fail would hide them.
 test-sanitised: REPORT = $(abspath $(SANITISED))/report
-test-sanitised: $(SANITISED)/dusknet $(SANITISED)/dusknet-tests $(SANITISED)/data
+test-sanitised: $(SANITISED)/dusknet $(SANITISED)/dusknet-tests $(SANITISED_SHIPPED)
 	@rm -f "$(REPORT)".*
 	@export ASAN_OPTIONS='log_path="$(REPORT)"' UBSAN_OPTIONS='log_path="$(REPORT)":print_stacktrace=1'; \
 	    DUSKNET_PROGRAM=$< DUSKNET_PROJECT=. $<-tests -tce='$(UNSANITISED)' $(TESTS); status=$$?; \
