@@ -30,9 +30,9 @@ TEST_CASE("the shipped model is small, and the demo shows it at work") {
     CHECK(people_in(outcome.out.substr(0, dark)) == 3);
     CHECK(people_in(outcome.out.substr(dark)) == 3);
     for (const std::string name : {"lit", "dark"}) {
-   CHECK(std::filesystem::exists(folder / (name + ".jpg")));
-   CHECK(average_precision(folder, fmt::format("{}/synth.data{}", name, model)) == 1);
-}
+        CHECK(std::filesystem::exists(folder / (name + ".jpg")));
+        CHECK(average_precision(folder, fmt::format("{}/synth.data{}", name, model)) == 1);
+    }
     CHECK(average_precision(folder, "data/synth.data" + model) > 0.8);
 }
 
@@ -47,9 +47,10 @@ TEST_CASE("the shipped model finds real people, in light and in darkness") {
     CHECK(average_precision(folder, tunnel + " -blank colour") >= 0.7);
     for (const int frame : {20, 30, 40, 50}) {
         const std::string pair = fmt::format("real/realsense/color/000{0}.png real/realsense/depth/000{0}.png", frame);
-        CHECK(people_in(run_shell(folder.path(),
-                                  "dusknet detector test data/people.data" + model + pair + " -depth_scale 1000")
-                            .out) == 2);
+        CHECK(people_in(
+                  run_shell(folder.path(),
+                            fmt::format("dusknet detector test data/people.data{}{} -depth_scale 1000", model, pair))
+                      .out) == 2);
     }
 }
 

@@ -3,6 +3,13 @@
 
 #include "cpu/pixels/vectorised.h"
 
+// No pixel of the next loop depends on another.
+#ifdef __clang__
+#define DUSK_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define DUSK_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace dusknet::cpu {
 namespace {
 
@@ -27,7 +34,7 @@ DUSK_HD void trace_as(const Solid solid, int index, const Camera camera, Hits& h
         float* depths = &hits.depths[size_t(y) * hits.pitch];
         int* solids = &hits.solids[size_t(y) * hits.pitch];
         for (int first = bounds.x / lanes * lanes; first < bounds.x + bounds.width; first += lanes) {
-#pragma GCC ivdep
+            DUSK_INDEPENDENT
 #pragma GCC unroll 1
             for (int i = 0; i < lanes; ++i) {
                 const int x = first + i;
@@ -63,12 +70,12 @@ DUSK_HD void shade_as(const Solid solid, int index, const Optics optics, const H
             if (shown == 0) continue;
             float values[5][lanes];
             const Planes run{{values[0]}, {values[1]}, {values[2]}, {values[3]}, {values[4]}};
-#pragma GCC ivdep
+            DUSK_INDEPENDENT
             for (int i = 0; i < lanes; ++i)
                 run.store(
                     i, 0,
                     radiance_of(solid, form, optics.lighting, ray_of(optics.camera, first + i, y), depths[first + i]));
-#pragma GCC ivdep
+            DUSK_INDEPENDENT
             for (int i = 0; i < lanes; ++i)
                 if (solids[first + i] == index)
                     planes.store(first + i, y,
@@ -90,17 +97,17 @@ DUSK_VECTORISED void record(const Optics optics, const Planes planes, Shot& shot
     std::vector<int> memory(optics.width);
     int* row = memory.data();
     for (int y = 0; y < optics.height; ++y) {
-#pragma GCC ivdep
+        DUSK_INDEPENDENT
         for (int x = 0; x < optics.width; ++x)
             planes.measured.at(x, y) = measure(optics.depth, optics.camera, planes, x, y);
-#pragma GCC ivdep
+        DUSK_INDEPENDENT
         for (int x = 0; x < optics.width; ++x) row[x] = develop(optics.colour, optics.camera, planes, x, y);
         uint8_t* rgb = shot.colour.at(0, y);
         for (int x = 0; x < optics.width; ++x) store_colour(row[x], rgb + 3 * x);
     }
     for (int y = 0; y < optics.height; ++y) {
         float* depth = shot.depth.at(0, y);
-#pragma GCC ivdep
+        DUSK_INDEPENDENT
         for (int x = 0; x < optics.width; ++x) row[x] = registered(optics.depth, optics.camera, planes.measured, x, y);
         for (int x = 0; x < optics.width; ++x) depth[x] = planes.measured.origin[row[x]];
     }
