@@ -83,10 +83,7 @@ private:
                 "{}: -freeze needs [yolo] or [region] layers that each follow a convolution of their own, but {} comes "
                 "after {}; leave out -freeze",
                 colour_.origin, graph.describe_layer(head), graph.describe_layer(join.layer));
-        for (int block = 0; block < 2; ++block) {
-            convolve(branch, "", width / 2, "size=1\n");
-            convolve(branch, "", width, "size=3\npad=1\n");
-        }
+        for (int block = 0; block < 2; ++block) add_bottleneck(branch, width);
         add(branch, "convolutional", "",
             fmt::format("filters={}\nsize=1\nactivation={}\n", graph.nodes[graph.layers[head].output].shape.channels,
                         activation_of(graph, join.layer).curve == Curve::logistic ? "logistic" : "linear"));
@@ -116,6 +113,11 @@ private:
     static void convolve(Insertion& insertion, const std::string& name, int filters, const std::string& window) {
         add(insertion, "convolutional", name,
             fmt::format("batch_normalize=1\nfilters={}\n{}activation=leaky\n", filters, window));
+    }
+
+    static void add_bottleneck(Insertion& insertion, int width) {
+        convolve(insertion, "", width / 2, "size=1\n");
+        convolve(insertion, "", width, "size=3\npad=1\n");
     }
 
     std::string new_name(const std::string& wanted) {
@@ -156,8 +158,7 @@ private:
             convolve(stream, first, width, window_keys(route.back()));
         }
         for (int block = 1; block <= blocks; ++block) {
-            convolve(stream, "", width / 2, "size=1\n");
-            convolve(stream, "", width, "size=3\npad=1\n");
+            add_bottleneck(stream, width);
             add(stream, "shortcut", block == blocks ? name : "", "from=-3\nactivation=linear\n");
         }
         if (is_widened) {  // a wider view, at little cost
@@ -188,7 +189,7 @@ std::string frozen_cfg(const Model& colour) {
                     {"steps", ""},   {"scales", ""},          {"augment", ""},         {"expand", ""}};
     const Graph& graph = colour.graph;
     for (int layer = 0; layer < std::ssize(graph.layers); ++layer) {
-        settings[layer] = {{"stopbackward", ""}};  // which would freeze the new layers too
+        settings[layer] = {{"stopbackward", ""}};  // moot, since these layers never learn
         if (has_weights(graph, layer) || graph.layers[layer].type == "dropout")
             settings[layer].emplace_back("learning_rate", "0");
     }
@@ -242,7 +243,7 @@ void start_depth_stream(TwoStreams& joined, const Model& donor, const Weights& w
          ++from, ++to) {
         if (!has_weights(source, from))
             copier.pair(to, from);
-        else if (joined.account.contains(to) || copier.copy(to, from, {weights_name, from}))
+        else if (copier.copy(to, from, {weights_name, from}))
             return;
     }
 }
